@@ -1,0 +1,73 @@
+/* Arrays that are read in place, in any order. The reader knows the count.
+ *
+ *   integers = signed(least) byte(width) count * width bytes    each minus the least; width 0 to 8
+ *   values   = 0                                                all NULL
+ *            | 1 integers
+ *            | 2 byte(places) integers                          reals, each integer / 10^places
+ *            | 3 count * double
+ *            | 4 integers(ends) sized(count * value)            anything else */
+#ifndef MV_BASE_PACKED_H
+#define MV_BASE_PACKED_H
+
+#include "base/value.h"
+
+/* An integer is read with one eight-byte load, so this many readable bytes must follow the last
+ * array in memory. Every stored block ends in its checksum, which serves. */
+enum { MV_PACKED_SLACK = 8 };
+
+typedef struct mv_integers {
+  const uint8_t *data;
+  size_t width;
+  uint64_t least, mask;
+} mv_integers;
+
+void mv_put_integers(mv_buffer *buffer, const int64_t *integers, size_t count);
+
+/* Use the result only if the reader has not failed. */
+mv_integers mv_get_integers(mv_reader *reader, size_t count);
+
+static inline int64_t mv_integer_at(const mv_integers *integers, size_t index) {
+  uint64_t bits;
+  memcpy(&bits, integers->data + index * integers->width, sizeof bits);
+  return (int64_t)(integers->least + (bits & integers->mask));
+}
+
+typedef enum mv_values_layout {
+  MV_VALUES_NULL,
+  MV_VALUES_INTEGER,
+  MV_VALUES_DECIMAL,
+  MV_VALUES_REAL,
+  MV_VALUES_MIXED
+} mv_values_layout;
+
+typedef struct mv_values {
+  mv_values_layout layout;
+  mv_integers integers; /* the numbers, the bits of the doubles, or the ends */
+  double divisor;
+  mv_bytes mixed;
+} mv_values;
+
+void mv_put_values(mv_buffer *buffer, const mv_value *values, size_t count);
+
+/* Use the result only if the reader has not failed. */
+mv_values mv_get_values(mv_reader *reader, size_t count);
+
+mv_value mv_mixed_value_at(const mv_values *values, size_t index);
+
+/* Borrows from the array. A value that is out of bounds reads as NULL. */
+static inline mv_value mv_value_at(const mv_values *values, size_t index) {
+  switch (values->layout) {
+  case MV_VALUES_INTEGER:
+    return mv_integer(mv_integer_at(&values->integers, index));
+  case MV_VALUES_DECIMAL:
+    return mv_real((double)mv_integer_at(&values->integers, index) / values->divisor);
+  case MV_VALUES_REAL:
+    return (mv_value){.type = MV_REAL, .integer = mv_integer_at(&values->integers, index)};
+  case MV_VALUES_MIXED:
+    return mv_mixed_value_at(values, index);
+  default:
+    return (mv_value){0};
+  }
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* SQLite's API, as every file of the extension sees it: through the loader's table of routines in
+ * the loadable build, and directly when SQLITE_CORE is defined. */
+#ifndef MV_BASE_SQLITE_H
+#define MV_BASE_SQLITE_H
+
+#include <sqlite3ext.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+SQLITE_EXTENSION_INIT3
+
+#define MV_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#endif

@@ -1,0 +1,44 @@
+/* What all the views of one base table share: the bounds of its shards, and the marks that its
+ * triggers leave on them. `base` is the id of the table's capture.
+ *
+ *   _mview_tables(id, shard_rows, tail, ...)     tail is the greatest bound, or NULL
+ *   _mview_shards(base, last)                    a shard is the keys after one bound up to the next
+ *   _mview_marks(base, last, least, greatest)    the keys written in the shard that ends at `last`
+ *
+ * Shard keys compare as SQL values under BINARY, and are never NULL. Each write to a key up to the
+ * tail lies within some mark. */
+#ifndef MV_STORE_SHARDS_H
+#define MV_STORE_SHARDS_H
+
+#include "store/database.h"
+
+typedef struct mv_shard_store {
+  mv_database *database;
+  const char *schema;
+  int64_t base;
+} mv_shard_store;
+
+/* The keys from `least` to `greatest`, both included. */
+typedef struct mv_mark {
+  mv_value least, greatest;
+} mv_mark;
+
+typedef MV_LIST(mv_mark) mv_marks;
+
+/* Appends the marks in no certain order; they may overlap. The list lives in the arena. */
+bool mv_marks_read(const mv_shard_store *store, mv_marks *marks, mv_arena *arena,
+                   mv_status *status);
+bool mv_marks_clear(const mv_shard_store *store, mv_status *status);
+
+/* The least bound above `after`, or NULL if there is none. A NULL `after` is below every key. */
+mv_value mv_shards_next(const mv_shard_store *store, mv_value after, mv_arena *arena,
+                        mv_status *status);
+
+/* Makes (after, last] one shard, and moves the tail up if it ends beyond it. Whatever prefix of
+ * its writes succeeds, no key that was below the tail escapes marking. */
+bool mv_shards_put(const mv_shard_store *store, mv_value after, mv_value last, mv_status *status);
+
+/* Moves the tail down to `last`, or removes every shard if that is NULL. */
+bool mv_shards_truncate(const mv_shard_store *store, mv_value last, mv_status *status);
+
+#endif
