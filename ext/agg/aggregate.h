@@ -56,7 +56,30 @@ struct mv_partial_kind {
                  const mv_gather *gather, void *states);
 
   void (*release)(const mv_partial_kind *kind, void *state); /* NULL if it owns no memory */
+
+  /* Appends the state as a JSON object; agg/describe.h lists the members. It may tidy the state. */
+  void (*describe)(const mv_agg_context *context, void *state, mv_buffer *out);
+
+  /* One state's bytes, for the kinds whose columns agg/cells.h makes. */
+  void (*encode_cell)(const mv_agg_context *context, void *state, mv_buffer *out);
+  void (*decode_cell)(const mv_agg_context *context, mv_reader *cell, void *into);
 };
+
+static inline void mv_release_state(const mv_partial_kind *kind, void *state) {
+  if (kind->release)
+    kind->release(kind, state);
+}
+
+/* Appends a state as a blob that stands alone: a column of one cell, and its slack. */
+void mv_put_state(const mv_agg_context *context, void *state, mv_buffer *out);
+
+/* Merges such a blob, which is untrusted, into a state. */
+void mv_merge_state(const mv_agg_context *context, mv_bytes blob, void *into);
+
+/* It may tidy the state, but not change what it stands for. The result may borrow from the state
+ * or the arena. */
+typedef mv_value mv_finalizer(const mv_agg_context *context, void *state, const mv_value *parameter,
+                              mv_arena *arena);
 
 typedef struct mv_aggregate {
   const char *name; /* in lower case */
@@ -66,22 +89,31 @@ typedef struct mv_aggregate {
    * needs: approx_percentile's fraction. It fails the status if the value will not do. */
   bool (*check_parameter)(const mv_value *parameter, mv_status *status);
   const mv_partial_kind *partial;
-
-  /* It may tidy the state, but not change what it stands for. The result may borrow from the state
-   * or the arena. */
-  mv_value (*finalize)(const mv_agg_context *context, void *state, const mv_value *parameter,
-                       mv_arena *arena);
+  mv_finalizer *finalize;
 } mv_aggregate;
+
+/* How many arguments a call has. */
+static inline int mv_aggregate_arity(const mv_aggregate *aggregate) {
+  return aggregate->partial->argument_count + (aggregate->check_parameter != NULL);
+}
 
 /* The aggregates that an application has registered on one connection. All zeros is empty. */
 typedef struct mv_registry {
   MV_LIST(struct mv_registered *) entries;
+  MV_LIST(const mv_aggregate *) taken; /* see mv_aggregate_is_taken() */
 } mv_registry;
 
 /* Any case of the name; count(*) has no arguments. NULL if there is none. `registry` may be NULL.
  * The result lives as long as the registry. */
 const mv_aggregate *mv_aggregate_find(const mv_registry *registry, const char *name,
                                       int argument_count, bool distinct);
+
+/* The built-in aggregates in turn, and then NULL. */
+const mv_aggregate *mv_aggregate_at(size_t index);
+
+/* Whether the connection had a function of this name before mview was loaded. A call in plain SQL
+ * then means that function, so the rewriter must not match it. */
+bool mv_aggregate_is_taken(const mv_registry *registry, const mv_aggregate *aggregate);
 
 void mv_registry_free(mv_registry *registry);
 
