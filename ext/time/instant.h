@@ -33,6 +33,9 @@ static inline mv_instant mv_later(mv_instant a, mv_instant b) {
   return mv_before(a, b) ? b : a;
 }
 
+mv_instant mv_instant_add(mv_instant a, mv_instant b);
+mv_instant mv_instant_subtract(mv_instant a, mv_instant b);
+
 /* One nanosecond on, and one back. */
 mv_instant mv_just_after(mv_instant instant);
 mv_instant mv_just_before(mv_instant instant);
@@ -81,12 +84,31 @@ typedef struct mv_time {
   uint32_t form;
 } mv_time;
 
+/* Without a stated unit, a number of this size (the year 5138) is taken for a mistake. */
+#define MV_UNSTATED_LIMIT ((int64_t)100000000000)
+
+/* mv_time_read() without its inlined common case. */
+mv_time mv_time_read_any(const mv_value *value, mv_unit unit);
+
 /* Reads a stored time. Numbers keep their order, and two reals more than a nanosecond apart stay
  * apart; 1704067200.1 is the instant that its digits say. Julian days round to the millisecond. */
-mv_time mv_time_read(const mv_value *value, mv_unit unit);
+static inline mv_time mv_time_read(const mv_value *value, mv_unit unit) {
+  if (value->type == MV_INTEGER && (unit == MV_UNIT_UNSTATED || unit == MV_UNIT_SECONDS) &&
+      value->integer > -MV_UNSTATED_LIMIT && value->integer < MV_UNSTATED_LIMIT)
+    return (mv_time){{value->integer, 0}, MV_FORM_INTEGER};
+  return mv_time_read_any(value, unit);
+}
+
+/* Whether a number is a Julian day of the years 1000 to 3000. As seconds it is in January or
+ * February 1970, which is how a column earns MV_UNIT_DOUBTED. */
+bool mv_looks_julian(const mv_value *value);
 
 /* Why `value` is unreadable and what to do about it, to follow "the time X " in a message. */
 const char *mv_time_fault(const mv_value *value, mv_unit unit);
+
+/* Fails with "SUBJECT VALUE FAULT", where the value is quoted. Returns false. */
+bool mv_fail_value(mv_status *status, const char *subject, const mv_value *value,
+                   const char *fault);
 
 /* An integer if the instant is a whole number of units, and else a real. Julian days are real. */
 mv_value mv_instant_number(mv_instant instant, mv_unit unit);
