@@ -97,7 +97,9 @@ static inline int mv_aggregate_arity(const mv_aggregate *aggregate) {
   return aggregate->partial->argument_count + (aggregate->check_parameter != NULL);
 }
 
-/* The aggregates that an application has registered on one connection. All zeros is empty. */
+/* The aggregates that an application has registered on one connection. All zeros is empty. One that
+ * is registered again is hidden by the later entry, but stays, as views and statements may still
+ * point to it. */
 typedef struct mv_registry {
   MV_LIST(struct mv_registered *) entries;
   MV_LIST(const mv_aggregate *) taken; /* see mv_aggregate_is_taken() */
@@ -111,8 +113,8 @@ const mv_aggregate *mv_aggregate_find(const mv_registry *registry, const char *n
 /* The built-in aggregates in turn, and then NULL. */
 const mv_aggregate *mv_aggregate_at(size_t index);
 
-/* Whether the connection had a function of this name before mview was loaded. A call in plain SQL
- * then means that function, so the rewriter must not match it. */
+/* Whether the connection already had a function of this name when the aggregate came. A call in
+ * plain SQL then means that function, so the rewriter must not match it. */
 bool mv_aggregate_is_taken(const mv_registry *registry, const mv_aggregate *aggregate);
 
 void mv_registry_free(mv_registry *registry);

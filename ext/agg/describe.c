@@ -1,8 +1,13 @@
 #include "agg/describe.h"
 
+#include "agg/distinct.h"
+#include "agg/equality.h"
 #include "agg/extreme.h"
+#include "agg/hyperloglog.h"
 #include "agg/json.h"
+#include "agg/percentile.h"
 #include "agg/sum.h"
+#include "agg/variance.h"
 
 static void finish(const mv_agg_context *context, mv_buffer *out) {
   mv_put_byte(out, '}');
@@ -38,5 +43,113 @@ void mv_describe_arg_extreme(const mv_agg_context *context, void *state, mv_buff
   mv_put_json_value(out, &best->by);
   mv_put_text(out, ",\"value\":");
   mv_put_json_value(out, &best->value);
+  finish(context, out);
+}
+
+void mv_describe_moments(const mv_agg_context *context, void *state, mv_buffer *out) {
+  const mv_moments *moments = state;
+  mv_put_format(out, "{\"count\":%llu,\"origin\":", (unsigned long long)moments->count);
+  mv_put_json_real(out, moments->origin);
+  mv_put_text(out, ",\"offset\":");
+  mv_put_json_real(out, moments->offset);
+  mv_put_text(out, ",\"squares\":");
+  mv_put_json_real(out, moments->squares);
+  finish(context, out);
+}
+
+/* Goes before each item of a list. */
+static mv_buffer *next_item(mv_buffer *out) {
+  if (out->size && out->data[out->size - 1] != '[')
+    mv_put_byte(out, ',');
+  return out;
+}
+
+static void list_integer(void *out, int64_t integer) {
+  mv_put_json_wide(next_item(out), (uint64_t)integer, integer < 0 ? UINT64_MAX : 0);
+}
+
+static void list_real(void *out, int64_t bits) {
+  mv_put_json_real(next_item(out), mv_integer(bits).real);
+}
+
+/* Those that are UTF-8, or those that are not. */
+static void list_texts(const mv_agg_context *context, const mv_string_set *texts, bool readable,
+                       mv_buffer *out) {
+  mv_buffer room = {0};
+  for (size_t i = 0; i < mv_string_set_count(texts); i++) {
+    mv_bytes text = mv_string_set_at(texts, i);
+    room.size = 0;
+    if (!mv_buffer_extend(&room, text.size))
+      break;
+    text = mv_folded_text(context->collation, text, room.data);
+    if (mv_is_utf8(text) != readable)
+      continue;
+    if (readable)
+      mv_put_json_text(next_item(out), text);
+    else
+      mv_put_json_hex(next_item(out), "text:", text);
+  }
+  mv_buffer_check(&room, context->status);
+  mv_buffer_free(&room);
+}
+
+void mv_describe_distinct(const mv_agg_context *context, void *state, mv_buffer *out) {
+  mv_distinct *set = state;
+  mv_integer_set_count(&set->integers, context->status);
+  mv_integer_set_count(&set->reals, context->status);
+  mv_put_text(out, "{\"integers\":[");
+  mv_integer_set_each(&set->integers, list_integer, out);
+  mv_put_text(out, "],\"reals\":[");
+  mv_integer_set_each(&set->reals, list_real, out);
+  mv_put_text(out, "],\"texts\":[");
+  list_texts(context, &set->texts, true, out);
+  mv_put_text(out, "],\"blobs\":[");
+  list_texts(context, &set->texts, false, out);
+  for (size_t i = 0; i < mv_string_set_count(&set->blobs); i++)
+    mv_put_json_hex(next_item(out), "", mv_string_set_at(&set->blobs, i));
+  mv_put_format(out, "],\"whole_reals\":%s", set->whole_reals ? "true" : "false");
+  finish(context, out);
+}
+
+void mv_describe_hyperloglog(const mv_agg_context *context, void *state, mv_buffer *out) {
+  uint8_t *registers = mv_allocate(MV_REGISTERS, context->status);
+  if (!registers)
+    return;
+  mv_hyperloglog_registers(state, registers);
+  mv_put_text(out, "{\"registers\":[");
+  for (int64_t i = 0; i < MV_REGISTERS; i++) {
+    if (registers[i])
+      list_integer(out, i);
+  }
+  mv_put_text(out, "],\"ranks\":[");
+  for (size_t i = 0; i < MV_REGISTERS; i++) {
+    if (registers[i])
+      list_integer(out, registers[i]);
+  }
+  mv_put_byte(out, ']');
+  sqlite3_free(registers);
+  finish(context, out);
+}
+
+void mv_describe_percentile(const mv_agg_context *context, void *state, mv_buffer *out) {
+  mv_bins bins = mv_percentile_bins(state, context->status);
+  mv_put_text(out, "{\"values\":[");
+  for (size_t i = 0; i < bins.count; i++)
+    mv_put_json_real(next_item(out), mv_bin_value(bins.keys[i]));
+  mv_put_text(out, "],\"counts\":[");
+  for (size_t i = 0; i < bins.count; i++)
+    list_integer(out, bins.counts[i]);
+  mv_put_byte(out, ']');
+  sqlite3_free(bins.keys);
+  finish(context, out);
+}
+
+void mv_describe_registered(const mv_agg_context *context, void *state, mv_buffer *out) {
+  mv_buffer bytes = {0};
+  context->kind->encode_cell(context, state, &bytes);
+  mv_buffer_check(&bytes, context->status);
+  mv_put_text(out, "{\"state\":");
+  mv_put_json_hex(out, "", mv_buffer_bytes(&bytes));
+  mv_buffer_free(&bytes);
   finish(context, out);
 }

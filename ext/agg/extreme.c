@@ -164,7 +164,7 @@ static void offer_row(const mv_agg_context *context, mv_arg_extreme *best, const
   if (by->type == MV_NULL)
     return;
   direction way = context->kind == &mv_arg_min_partial ? LEAST : GREATEST;
-  int lead = lead_of(by, &best->by, context->collation, way);
+  int lead = lead_of(by, &best->by, NULL, way);
   if (lead > 0 || (lead == 0 && wins_tie(value, &best->value, way))) {
     hold(&best->by, by, context->status);
     hold(&best->value, value, context->status);
@@ -219,7 +219,7 @@ const mv_partial_kind mv_arg_min_partial = {
     .name = "arg_min",
     .size = sizeof(mv_arg_extreme),
     .argument_count = 2,
-    .collated_argument = 1,
+    .collated_argument = -1,
     .step = step_arg,
     .merge = merge_arg,
     .encode = encode_arg,
@@ -232,7 +232,7 @@ const mv_partial_kind mv_arg_max_partial = {
     .name = "arg_max",
     .size = sizeof(mv_arg_extreme),
     .argument_count = 2,
-    .collated_argument = 1,
+    .collated_argument = -1,
     .step = step_arg,
     .merge = merge_arg,
     .encode = encode_arg,

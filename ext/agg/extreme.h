@@ -11,8 +11,9 @@
 #include "agg/aggregate.h"
 
 /* Rows with a NULL `by` are ignored. Of rows that tie on it, arg_min keeps the least value and
- * arg_max the greatest, in BINARY order with an integer below an equal real; a NULL value loses
- * every tie. So the result does not depend on the order of the rows. Both own their bytes. */
+ * arg_max the greatest, with an integer below an equal real; a NULL value loses every tie. So the
+ * result does not depend on the order of the rows. Text compares by its bytes, because a view must
+ * equal the plain-SQL form, to which SQLite shows no collation. Both values own their bytes. */
 typedef struct mv_arg_extreme {
   mv_value by, value;
 } mv_arg_extreme;

@@ -78,9 +78,10 @@ void mv_put_json_text(mv_buffer *out, mv_bytes text) {
   mv_put_byte(out, '"');
 }
 
-void mv_put_json_hex(mv_buffer *out, mv_bytes bytes) {
+void mv_put_json_hex(mv_buffer *out, const char *prefix, mv_bytes bytes) {
   static const uint8_t digits[] = "0123456789abcdef";
   mv_put_byte(out, '"');
+  mv_put_text(out, prefix);
   for (size_t i = 0; i < bytes.size; i++) {
     mv_put_byte(out, digits[bytes.data[i] >> 4]);
     mv_put_byte(out, digits[bytes.data[i] & 15]);
@@ -106,7 +107,7 @@ void mv_put_json_value(mv_buffer *out, const mv_value *value) {
     break;
   case MV_BLOB:
     mv_put_text(out, "{\"blob\":");
-    mv_put_json_hex(out, mv_value_bytes(value));
+    mv_put_json_hex(out, "", mv_value_bytes(value));
     break;
   }
   mv_put_byte(out, '}');

@@ -14,8 +14,8 @@ void mv_put_json_wide(mv_buffer *out, uint64_t low, uint64_t high);
 /* A byte that is not part of valid UTF-8 becomes U+FFFD. */
 void mv_put_json_text(mv_buffer *out, mv_bytes text);
 
-/* A string of lower-case hexadecimal digits. */
-void mv_put_json_hex(mv_buffer *out, mv_bytes bytes);
+/* A string of lower-case hexadecimal digits, after a prefix that needs no escapes. */
+void mv_put_json_hex(mv_buffer *out, const char *prefix, mv_bytes bytes);
 
 /* Whether mv_put_json_text() keeps the bytes as they are. */
 bool mv_is_utf8(mv_bytes text);

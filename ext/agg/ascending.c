@@ -1,0 +1,89 @@
+#include "agg/ascending.h"
+
+enum { FEW = 40, DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
+
+static void insertion_sort(int64_t *integers, size_t count) {
+  for (size_t i = 1; i < count; i++) {
+    int64_t moving = integers[i];
+    size_t at = i;
+    for (; at && integers[at - 1] > moving; at--)
+      integers[at] = integers[at - 1];
+    integers[at] = moving;
+  }
+}
+
+/* One stable pass of a radix sort, by a digit of each integer's distance from the least. */
+static void distribute(const int64_t *restrict from, int64_t *restrict to, size_t count,
+                       uint64_t least, unsigned shift) {
+  size_t starts[DIGITS] = {0};
+  for (size_t i = 0; i < count; i++)
+    starts[((uint64_t)from[i] - least) >> shift & (DIGITS - 1)]++;
+  for (size_t digit = 0, total = 0; digit < DIGITS; digit++) {
+    total += starts[digit];
+    starts[digit] = total - starts[digit];
+  }
+  for (size_t i = 0; i < count; i++)
+    to[starts[((uint64_t)from[i] - least) >> shift & (DIGITS - 1)]++] = from[i];
+}
+
+bool mv_sort_integers(int64_t *integers, size_t count, mv_status *status) {
+  if (count <= FEW) {
+    insertion_sort(integers, count);
+    return true;
+  }
+  int64_t least = integers[0];
+  int64_t greatest = least;
+  bool sorted = true;
+  for (size_t i = 1; i < count; i++) {
+    sorted &= integers[i] >= greatest;
+    least = integers[i] < least ? integers[i] : least;
+    greatest = integers[i] > greatest ? integers[i] : greatest;
+  }
+  if (sorted)
+    return true;
+  int64_t *spare = sqlite3_malloc64(count * sizeof *spare);
+  if (!spare)
+    return mv_fail_memory(status);
+  uint64_t range = (uint64_t)greatest - (uint64_t)least;
+  bool in_spare = false;
+  for (unsigned shift = 0; shift < 64 && range >> shift; shift += DIGIT_BITS) {
+    distribute(in_spare ? spare : integers, in_spare ? integers : spare, count, (uint64_t)least,
+               shift);
+    in_spare = !in_spare;
+  }
+  if (in_spare)
+    memcpy(integers, spare, count * sizeof *spare);
+  sqlite3_free(spare);
+  return true;
+}
+
+void mv_put_ascending(mv_buffer *out, int64_t *integers, size_t count) {
+  mv_put_varint(out, count);
+  if (count)
+    mv_put_signed(out, integers[0]);
+  if (count < 2)
+    return;
+  uint64_t first = (uint64_t)integers[0];
+  for (size_t i = count - 1; i; i--)
+    integers[i] = (int64_t)((uint64_t)integers[i] - (uint64_t)integers[i - 1]);
+  integers[0] = 0;
+  mv_put_integers(out, integers, count);
+  for (size_t i = 0; i < count; i++) {
+    first += (uint64_t)integers[i];
+    integers[i] = (int64_t)first;
+  }
+}
+
+mv_ascending mv_get_ascending(mv_reader *reader) {
+  static const uint8_t no_gap[MV_PACKED_SLACK];
+  uint64_t count = mv_get_varint(reader);
+  mv_ascending list = {.gaps.data = no_gap};
+  if (count)
+    list.latest = (uint64_t)mv_get_signed(reader);
+  if (count > 1) {
+    reader->failed |= count > reader->left;
+    list.gaps = mv_get_integers(reader, (size_t)count);
+  }
+  list.count = reader->failed ? 0 : (size_t)count;
+  return list;
+}

@@ -1,0 +1,30 @@
+/* Sets of byte strings. A few short ones are a list in one small allocation, and more are a
+ * dictionary.
+ *
+ *   set = varint(count) count * sized */
+#ifndef MV_AGG_STRING_SET_H
+#define MV_AGG_STRING_SET_H
+
+#include "base/buffer.h"
+
+/* All zeros is empty, and it may be moved with memcpy. */
+typedef struct mv_string_set {
+  struct mv_strings *strings;
+} mv_string_set;
+
+void mv_string_set_add(mv_string_set *set, mv_bytes member, mv_status *status);
+void mv_string_set_merge(mv_string_set *into, const mv_string_set *from, mv_status *status);
+size_t mv_string_set_count(const mv_string_set *set);
+
+/* Members are numbered in the order in which they came. Valid until the next one is added. */
+mv_bytes mv_string_set_at(const mv_string_set *set, size_t index);
+
+void mv_string_set_encode(const mv_string_set *set, mv_buffer *out);
+
+/* Adds the members of a stored set. */
+void mv_string_set_decode(mv_string_set *into, mv_reader *reader, mv_status *status);
+
+/* Leaves it empty. */
+void mv_string_set_free(mv_string_set *set);
+
+#endif
