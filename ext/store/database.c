@@ -75,6 +75,24 @@ static int anchor_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
 static const sqlite3_module anchor_module = {
     .xConnect = anchor_connect, .xBestIndex = anchor_best_index, .xDisconnect = anchor_disconnect};
 
+#define JOB "mview_job"
+
+typedef struct pending_job {
+  mv_job *run;
+  void *context;
+  mv_status *status;
+} pending_job;
+
+static void run_job(sqlite3_context *call, int argc, sqlite3_value **argv) {
+  (void)argc;
+  const pending_job *job = sqlite3_value_pointer(argv[0], JOB);
+  if (!job)
+    return;
+  job->run(job->context, job->status);
+  if (!mv_ok(job->status))
+    sqlite3_result_error_code(call, job->status->code);
+}
+
 static void release(void *pointer) {
   mv_database *database = pointer;
   if (database && --database->references == 0)
@@ -88,6 +106,9 @@ mv_database *mv_database_open(sqlite3 *handle, mv_status *status) {
   database->handle = handle;
   database->references = 2;
   int code = sqlite3_create_module_v2(handle, ANCHOR, &anchor_module, database, release);
+  if (code == SQLITE_OK)
+    code = sqlite3_create_function(handle, JOB, 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, run_job,
+                                   NULL, NULL);
   if (code == SQLITE_OK)
     return database;
   mv_fail_sqlite(handle, code, status);
@@ -268,24 +289,33 @@ uint64_t mv_schema_epoch(mv_database *database, const char *schema, mv_status *s
   return mv_finish(&probe) ? epoch : 0;
 }
 
-bool mv_atomic_begin(mv_database *database, mv_status *status) {
-  if (!mv_ok(status))
-    return false;
-  mv_statement begin = mv_prepare_text(database, status, "SAVEPOINT mview");
-  if (mv_run(&begin))
-    return true;
-  if (status->code == SQLITE_BUSY && strstr(mv_status_text(status), "statements in progress")) {
-    mv_status_clear(status);
-    mv_fail(status, "this call cannot run while a statement that writes is running; "
-                    "run it in a SELECT of its own");
+bool mv_database_is_utf8(mv_database *database, mv_status *status) {
+  mv_statement probe = mv_prepare_text(database, status, "SELECT CAST('a' AS BLOB) = x'61'");
+  bool utf8 = !mv_step(&probe) || mv_column_integer(&probe, 0);
+  mv_finish(&probe);
+  return utf8;
+}
+
+bool mv_database_is_writing(const mv_database *database) {
+  for (sqlite3_stmt *statement = sqlite3_next_stmt(database->handle, NULL); statement;
+       statement = sqlite3_next_stmt(database->handle, statement)) {
+    if (sqlite3_stmt_busy(statement) && !sqlite3_stmt_readonly(statement))
+      return true;
   }
   return false;
 }
 
-bool mv_atomic_end(mv_database *database, mv_status *status) {
-  mv_statement end = mv_prepare_text(database, status, "RELEASE mview");
-  if (mv_run(&end))
-    return true;
-  sqlite3_exec(database->handle, "ROLLBACK TO mview; RELEASE mview", NULL, NULL, NULL);
-  return false;
+/* The job runs inside a statement that would write, and SQLite undoes a statement that fails. A
+ * savepoint would not do: after an interrupt, or out of memory, nothing can roll it back. */
+bool mv_atomically(mv_database *database, const char *schema, const char *table, mv_job *job,
+                   void *context, mv_status *status) {
+  sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(database->handle);
+  pending_job pending = {job, context, status};
+  mv_statement statement = mv_prepare(
+      database, status, "INSERT INTO \"%w\".\"%w\"(rowid) SELECT 0 WHERE " JOB "(?1)", schema, table);
+  if (mv_ok(status))
+    sqlite3_bind_pointer(statement.handle, 1, &pending, JOB, NULL);
+  mv_run(&statement);
+  sqlite3_set_last_insert_rowid(database->handle, last_rowid);
+  return mv_ok(status);
 }

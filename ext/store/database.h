@@ -54,9 +54,16 @@ bool mv_fail_sqlite(sqlite3 *handle, int code, mv_status *status);
  * VACUUM, a redefined function or collation, a changed flag pragma. Zero on failure. */
 uint64_t mv_schema_epoch(mv_database *database, const char *schema, mv_status *status);
 
-/* All or nothing, within the caller's transaction if there is one. mv_atomic_end() keeps the work
- * if the status is good and undoes it if not; call it if and only if the beginning succeeded. */
-bool mv_atomic_begin(mv_database *database, mv_status *status);
-bool mv_atomic_end(mv_database *database, mv_status *status);
+bool mv_database_is_utf8(mv_database *database, mv_status *status);
+
+/* Whether a statement that writes is running on the connection. */
+bool mv_database_is_writing(const mv_database *database);
+
+/* Runs `job` all or nothing, within the caller's transaction if there is one: its writes to
+ * `schema` are kept if it leaves the status good. `table` is any rowid table or view of ours in that
+ * schema, which stays as it is. Calls nest, to cover several schemas. */
+typedef void mv_job(void *context, mv_status *status);
+bool mv_atomically(mv_database *database, const char *schema, const char *table, mv_job *job,
+                   void *context, mv_status *status);
 
 #endif

@@ -1,0 +1,110 @@
+#include "format/cell_table.h"
+
+bool mv_cell_table_open(mv_cell_table *table, int key_count, int column_count, mv_status *status) {
+  *table = (mv_cell_table){.status = status, .key_count = key_count};
+  table->columns = mv_allocate((size_t)column_count * sizeof *table->columns, status);
+  table->column_count = table->columns ? column_count : 0;
+  return table->columns != NULL;
+}
+
+void mv_cell_table_clear(mv_cell_table *table) {
+  for (int i = 0; i < table->column_count && table->cells.count; i++) {
+    const mv_partial_kind *kind = table->columns[i].context.kind;
+    for (uint32_t cell = 0; kind->release && cell < table->cells.count; cell++)
+      kind->release(kind, mv_cell_state(&table->columns[i], cell));
+    memset(table->columns[i].states, 0, table->cells.count * kind->size);
+  }
+  table->cells.count = table->recent.count = table->other_cells.count = 0;
+  mv_dictionary_clear(&table->groups);
+  mv_dictionary_clear(&table->others);
+}
+
+void mv_cell_table_free(mv_cell_table *table) {
+  mv_cell_table_clear(table);
+  for (int i = 0; i < table->column_count; i++)
+    sqlite3_free(table->columns[i].states);
+  sqlite3_free(table->columns);
+  sqlite3_free(table->cells.items);
+  sqlite3_free(table->recent.items);
+  sqlite3_free(table->other_cells.items);
+  mv_dictionary_free(&table->groups);
+  mv_dictionary_free(&table->others);
+  *table = (mv_cell_table){0};
+}
+
+uint32_t mv_group_of(mv_cell_table *table, mv_bytes key) {
+  uint32_t group = mv_dictionary_add(&table->groups, key, table->status);
+  if (group < table->recent.count)
+    return group;
+  const struct mv_group_cells none = {MV_NONE, MV_NONE, MV_NONE};
+  return group != MV_NONE && MV_PUSH(table->recent, none, table->status) ? group : MV_NONE;
+}
+
+/* The states beyond the last cell are kept zeroed. */
+static bool grow(mv_cell_table *table) {
+  size_t old = table->cells.capacity;
+  size_t capacity = old ? old + old / 2 : 128;
+  for (int i = 0; i < table->column_count; i++) {
+    mv_cell_column *column = &table->columns[i];
+    size_t size = column->context.kind->size;
+    uint8_t *states = sqlite3_realloc64(column->states, capacity * size);
+    if (!states)
+      return mv_fail_memory(table->status);
+    memset(states + old * size, 0, (capacity - old) * size);
+    column->states = states;
+  }
+  mv_cell *cells = sqlite3_realloc64(table->cells.items, capacity * sizeof *cells);
+  if (!cells)
+    return mv_fail_memory(table->status);
+  table->cells.items = cells;
+  table->cells.capacity = capacity;
+  return true;
+}
+
+static uint32_t add_cell(mv_cell_table *table, mv_cell cell) {
+  if (table->cells.count == table->cells.capacity && !grow(table))
+    return MV_NONE;
+  table->cells.items[table->cells.count] = cell;
+  return (uint32_t)table->cells.count++;
+}
+
+static uint32_t other_cell(mv_cell_table *table, mv_cell cell) {
+  mv_bytes name = {(const uint8_t *)&cell, sizeof cell};
+  uint32_t number = mv_dictionary_add(&table->others, name, table->status);
+  if (number < table->other_cells.count)
+    return table->other_cells.items[number];
+  uint32_t added = number == MV_NONE ? MV_NONE : add_cell(table, cell);
+  return added != MV_NONE && MV_PUSH(table->other_cells, added, table->status) ? added : MV_NONE;
+}
+
+uint32_t mv_cell_search(mv_cell_table *table, uint32_t slot, uint32_t group) {
+  struct mv_group_cells *recent = &table->recent.items[group];
+  mv_cell cell = {slot, group};
+  if (recent->first == MV_NONE)
+    recent->cell = recent->first = add_cell(table, cell);
+  else if (table->cells.items[recent->first].slot == slot)
+    recent->cell = recent->first;
+  else
+    recent->cell = other_cell(table, cell);
+  recent->slot = slot;
+  return recent->cell;
+}
+
+uint32_t *mv_cells_by_rank(const mv_cell_table *table, const uint32_t *cells, bool by_group,
+                           const uint32_t *ranks, size_t rank_count) {
+  size_t count = table->cells.count;
+  uint32_t *sorted = mv_allocate((count + rank_count + 1) * sizeof *sorted, table->status);
+  if (!sorted)
+    return NULL;
+  uint32_t *starts = sorted + count;
+  const mv_cell *all = table->cells.items;
+  for (size_t i = 0; i < count; i++)
+    starts[ranks[by_group ? all[i].group : all[i].slot] + 1]++;
+  for (size_t rank = 1; rank < rank_count; rank++)
+    starts[rank] += starts[rank - 1];
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t cell = cells ? cells[i] : i;
+    sorted[starts[ranks[by_group ? all[cell].group : all[cell].slot]]++] = cell;
+  }
+  return sorted;
+}

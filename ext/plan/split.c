@@ -1,0 +1,233 @@
+#include "plan/split.h"
+
+typedef struct splitter {
+  mv_split split;
+  size_t next_mark; /* the walk goes up the keys, and so does this */
+  MV_LIST(mv_bucket_run) runs;
+} splitter;
+
+/* A node as the walk meets it. */
+typedef struct visit {
+  const mv_entry *entry;
+  mv_range range; /* clipped to the question's */
+  bool whole;     /* nothing was clipped */
+  const mv_positions *only;
+  uint32_t slot; /* of all its rows, or MV_CUT */
+} visit;
+
+/* The buckets of a block that could be neither taken nor left. */
+typedef struct cuts {
+  mv_positions positions;
+  bool adjacent; /* the last bucket looked at was cut too */
+  uint32_t first_zone, last_zone;
+} cuts;
+
+static void walk(splitter *self, const mv_entries *entries, mv_value after,
+                 const mv_positions *only);
+
+/* Returns whether anything is left of the range. */
+static bool clip(mv_range *range, const mv_range *limit) {
+  if (mv_key_is_after(&limit->after, &range->after))
+    range->after = limit->after;
+  if (limit->last.type != MV_NULL &&
+      (range->last.type == MV_NULL || mv_key_is_after(&range->last, &limit->last)))
+    range->last = limit->last;
+  return range->last.type == MV_NULL || mv_key_is_after(&range->last, &range->after);
+}
+
+/* The marks that reach into the range, as one run of keys. */
+static mv_keys marks_within(splitter *self, const mv_range *range) {
+  const mv_split *split = &self->split;
+  while (self->next_mark < split->mark_count &&
+         !mv_key_is_after(&split->marks[self->next_mark].greatest, &range->after))
+    self->next_mark++;
+  mv_keys keys = {0};
+  for (size_t i = self->next_mark;
+       i < split->mark_count && !mv_key_is_after(&split->marks[i].least, &range->last); i++)
+    mv_keys_merge(&keys, &split->marks[i]);
+  return keys;
+}
+
+static void add_run(splitter *self, mv_bucket_run run) {
+  mv_bucket_run *previous = self->runs.count ? &self->runs.items[self->runs.count - 1] : NULL;
+  if (previous && previous->end == run.first && previous->slot == run.slot)
+    previous->end = run.end;
+  else
+    (void)MV_PUSH(self->runs, run, self->split.status);
+}
+
+static void add_cut(splitter *self, const mv_cell_block *block, uint32_t bucket, cuts *cut) {
+  mv_interval positions = {
+      mv_position_at(&block->spans, bucket),
+      bucket + 1 < block->bucket_count ? mv_position_at(&block->spans, bucket + 1) : MV_DUSK};
+  uint32_t first_zone = (uint32_t)mv_integer_at(&block->first_zones, bucket);
+  uint32_t last_zone = (uint32_t)mv_integer_at(&block->last_zones, bucket);
+  cut->first_zone = first_zone < cut->first_zone ? first_zone : cut->first_zone;
+  cut->last_zone = last_zone > cut->last_zone ? last_zone : cut->last_zone;
+  if (cut->adjacent)
+    cut->positions.items[cut->positions.count - 1].to = positions.to;
+  else
+    cut->adjacent = MV_PUSH(cut->positions, positions, self->split.status);
+}
+
+/* Judges the buckets whose positions lie in the interval. */
+static void judge_buckets(splitter *self, const visit *node, const mv_cell_block *block,
+                          mv_interval interval, cuts *cut) {
+  uint32_t first = node->only ? mv_bucket_search(block, interval.from) : 0;
+  uint32_t end = node->only ? mv_bucket_search(block, interval.to) : block->bucket_count;
+  if (node->slot != MV_CUT && first < end) {
+    add_run(self, (mv_bucket_run){first, end, node->slot});
+    return;
+  }
+  cut->adjacent = false;
+  for (uint32_t bucket = first; bucket < end && mv_ok(self->split.status); bucket++) {
+    mv_span span = mv_span_at(&block->spans, bucket);
+    uint32_t slot = self->split.slicer->judge(self->split.slicer, &span, self->split.status);
+    if (slot == MV_CUT) {
+      add_cut(self, block, bucket, cut);
+      continue;
+    }
+    cut->adjacent = false;
+    if (slot != MV_OUTSIDE)
+      add_run(self, (mv_bucket_run){bucket, bucket + 1, slot});
+  }
+}
+
+/* Merges the buckets that the slicer takes whole, and returns those that it cuts. */
+static cuts merge_buckets(splitter *self, const visit *node, const mv_cell_block *block) {
+  cuts cut = {.first_zone = UINT32_MAX};
+  self->runs.count = 0;
+  for (size_t i = 0; i < (node->only ? node->only->count : 1); i++)
+    judge_buckets(self, node, block, node->only ? node->only->items[i] : MV_ALL_TIME, &cut);
+  uint32_t taken = 0;
+  for (size_t i = 0; i < self->runs.count; i++)
+    taken += self->runs.items[i].end - self->runs.items[i].first;
+  if (taken && mv_ok(self->split.status)) {
+    mv_piece piece = taken == block->bucket_count ? MV_PIECE_MATERIALIZED : MV_PIECE_BUCKETS;
+    self->split.sink->merge(self->split.sink, node->entry, piece, block, self->runs.items,
+                            self->runs.count);
+  }
+  return cut;
+}
+
+static bool zone_is_wanted(const mv_row_zone *zone, const mv_interval *wanted,
+                           const mv_positions *only) {
+  mv_instant first = mv_later((mv_instant){zone->first_second, 0}, wanted->from);
+  mv_instant last =
+      mv_earlier((mv_instant){zone->last_second, 999999999}, mv_just_before(wanted->to));
+  uint32_t forms = mv_before(last, first) ? zone->forms & ~(uint32_t)MV_FORMS_TIMED : zone->forms;
+  return mv_positions_meet_rows(only, forms, first, last);
+}
+
+/* Reads the runs of a shard's zones that may hold wanted rows. A zone with a written key may hold
+ * any time. Zones end at rows that existed, so when the top rows are deleted, the rowids that
+ * SQLite gives out next fall in such a zone. */
+static void read_zones(splitter *self, const visit *node, const mv_cell_block *block,
+                       const cuts *cut, const mv_keys *written) {
+  mv_split *split = &self->split;
+  mv_interval wanted = split->slicer->wanted(split->slicer, &node->entry->span);
+  const mv_positions *only = cut ? &cut->positions : NULL;
+  mv_range run = {0};
+  bool in_run = false;
+  mv_value after = {0};
+  for (uint32_t i = 0; i <= block->zone_count && mv_ok(split->status); i++) {
+    bool read = false;
+    mv_value last = {0};
+    if (i < block->zone_count) {
+      mv_row_zone zone = mv_block_zone(block, i);
+      last = i + 1 < block->zone_count ? zone.last : node->entry->last;
+      read = cut ? i >= cut->first_zone && i <= cut->last_zone
+                 : mv_key_is_after(&written->greatest, &after) &&
+                       !mv_key_is_after(&written->least, &last);
+      read = cut ? read && zone_is_wanted(&zone, &wanted, only)
+                 : read || zone_is_wanted(&zone, &wanted, only);
+    }
+    if (read)
+      run = (mv_range){in_run ? run.after : after, last};
+    else if (in_run && clip(&run, &node->range))
+      split->sink->read(split->sink, node->entry, cut ? MV_PIECE_PARTIAL_BUCKET : MV_PIECE_RAW, run,
+                        only);
+    in_run = read;
+    after = last;
+  }
+}
+
+static void descend(splitter *self, const visit *node, mv_value after, const mv_positions *only) {
+  mv_split *split = &self->split;
+  mv_bytes bytes = split->sink->load(split->sink, node->entry->children);
+  if (!mv_ok(split->status))
+    return;
+  mv_arena arena = {0};
+  mv_entries children = mv_get_directory(bytes, node->entry->level, &arena, split->status);
+  walk(self, &children, after, only);
+  mv_arena_free(&arena);
+  split->sink->release(split->sink);
+}
+
+/* Uses a node's block: its cells, or only its zones if `written` is given. */
+static void use_block(splitter *self, const visit *node, mv_value after, const mv_keys *written) {
+  mv_split *split = &self->split;
+  mv_bytes bytes = split->sink->load(split->sink, node->entry->cells);
+  if (!mv_ok(split->status))
+    return;
+  mv_cell_block block;
+  cuts cut = {0};
+  if (mv_get_cell_block(bytes, &block, split->status)) {
+    if (!written)
+      cut = merge_buckets(self, node, &block);
+    if (written || (cut.positions.count && !node->entry->level))
+      read_zones(self, node, &block, written ? NULL : &cut, written);
+  }
+  split->sink->release(split->sink);
+  if (cut.positions.count && node->entry->level && mv_ok(split->status))
+    descend(self, node, after, &cut.positions);
+  sqlite3_free(cut.positions.items);
+}
+
+static void visit_entry(splitter *self, const mv_entry *entry, mv_value after,
+                        const mv_positions *only) {
+  mv_split *split = &self->split;
+  visit node = {entry, {after, entry->last}, false, only, MV_CUT};
+  if (!clip(&node.range, &split->range))
+    return;
+  node.whole = mv_value_identical(&node.range.after, &after) &&
+               mv_value_identical(&node.range.last, &entry->last);
+  mv_keys written = marks_within(self, &node.range);
+  bool current = written.least.type == MV_NULL && mv_entry_is_current(entry);
+  const mv_span *span = &entry->span;
+  if (current) {
+    if (!mv_positions_meet_rows(only, span->forms, span->first, span->last))
+      return;
+    node.slot = split->slicer->judge(split->slicer, span, split->status);
+    if (node.slot == MV_OUTSIDE)
+      return;
+  }
+  bool usable = current && node.whole && entry->cells.id;
+  if (entry->unbuilt + entry->held == entry->shards && !(entry->level && split->shard_by_shard)) {
+    split->sink->read(split->sink, entry, MV_PIECE_UNBUILT, node.range, NULL);
+  } else if (entry->level && (!usable || split->shard_by_shard)) {
+    descend(self, &node, after, only);
+  } else if (entry->cells.id) {
+    mv_keys_merge(&written, &entry->written);
+    use_block(self, &node, after, usable ? NULL : &written);
+  } else {
+    split->sink->read(split->sink, entry, MV_PIECE_RAW, node.range, NULL);
+  }
+}
+
+static void walk(splitter *self, const mv_entries *entries, mv_value after,
+                 const mv_positions *only) {
+  for (size_t i = 0; i < entries->count && mv_ok(self->split.status); i++) {
+    visit_entry(self, &entries->items[i], after, only);
+    after = entries->items[i].last;
+  }
+}
+
+void mv_split_tree(const mv_split *split, const mv_entries *root) {
+  splitter self = {.split = *split};
+  walk(&self, root, (mv_value){0}, NULL);
+  mv_range tail = {.after = root->count ? root->items[root->count - 1].last : (mv_value){0}};
+  if (mv_ok(split->status) && clip(&tail, &split->range))
+    split->sink->read(split->sink, NULL, MV_PIECE_UNBUILT, tail, NULL);
+  sqlite3_free(self.runs.items);
+}
