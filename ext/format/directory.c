@@ -91,7 +91,8 @@ mv_entries mv_get_directory(mv_bytes block, int level_limit, mv_arena *arena, mv
   for (size_t i = 0; entries && i < count && !reader.failed; i++) {
     get_entry(&reader, &entries[i]);
     entries[i].span = mv_span_at(&spans, i);
-    reader.failed |= entries[i].level >= level_limit || !mv_key_is_after(&entries[i].last, &after) ||
+    reader.failed |= entries[i].level >= level_limit ||
+                     !mv_key_is_after(&entries[i].last, &after) ||
                      !entries[i].level != !entries[i].children.id;
     after = entries[i].last;
   }

@@ -56,7 +56,8 @@ bool mv_constraint_is_plain_equality(const mv_constraint *constraint) {
   for (size_t i = 0; i < constraint->value_count; i++) {
     const mv_value *value = &constraint->values[i];
     if (constraint->affinity < MV_AFFINITY_NUMERIC &&
-        (mv_is_number(value) || (constraint->affinity == MV_AFFINITY_NONE && may_become_number(value))))
+        (mv_is_number(value) ||
+         (constraint->affinity == MV_AFFINITY_NONE && may_become_number(value))))
       return false;
   }
   return constraint->comparison == MV_EQUAL && constraint->value_count > 0;

@@ -29,7 +29,7 @@ typedef struct mv_slicer {
 
   /* SQL on a base row, whose table has the alias MV_BASE_ALIAS. Each may be NULL or empty. */
   const char *filter; /* applied to every raw row */
-  const char *sieve;  /* drops only rows that `place` would; applied where their times are unknown */
+  const char *sieve; /* drops only rows that `place` would; applied where their times are unknown */
   const char *const *columns;
   int column_count;
   const mv_value *parameters;

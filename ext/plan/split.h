@@ -42,8 +42,8 @@ typedef struct mv_split_sink {
 typedef struct mv_split {
   mv_slicer *slicer;
   mv_split_sink *sink;
-  mv_range range;        /* the keys that the question is about */
-  const mv_keys *marks;  /* in order, and apart */
+  mv_range range;       /* the keys that the question is about */
+  const mv_keys *marks; /* in order, and apart */
   size_t mark_count;
   bool shard_by_shard; /* use no tier's cells */
   mv_status *status;   /* which the sink's failures go to as well */

@@ -22,7 +22,8 @@ static uint32_t timed_slot(mv_window *self, mv_instant instant, mv_bucket_form f
 }
 
 static uint32_t untimed_slot(mv_window *self, uint32_t form, mv_status *status) {
-  if (form == MV_FORM_UNREADABLE && !self->keeps_untimed_apart && (self->bounded || self->grain.kind))
+  if (form == MV_FORM_UNREADABLE && !self->keeps_untimed_apart &&
+      (self->bounded || self->grain.kind))
     return MV_UNREADABLE;
   if (self->bounded)
     return MV_OUTSIDE;
@@ -54,8 +55,8 @@ static bool mixes_forms(const mv_window *self, uint32_t forms) {
 
 static mv_interval wanted(mv_slicer *slicer, const mv_span *span) {
   const mv_window *self = (const mv_window *)slicer;
-  return self->wanted[mixes_forms(self, span->forms) ? MV_BUCKET_NULL
-                                                     : bucket_form(self, span->forms)];
+  return self
+      ->wanted[mixes_forms(self, span->forms) ? MV_BUCKET_NULL : bucket_form(self, span->forms)];
 }
 
 static uint32_t judge_timed(mv_window *self, const mv_span *span, mv_status *status) {

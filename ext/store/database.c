@@ -311,8 +311,9 @@ bool mv_atomically(mv_database *database, const char *schema, const char *table,
                    void *context, mv_status *status) {
   sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(database->handle);
   pending_job pending = {job, context, status};
-  mv_statement statement = mv_prepare(
-      database, status, "INSERT INTO \"%w\".\"%w\"(rowid) SELECT 0 WHERE " JOB "(?1)", schema, table);
+  mv_statement statement =
+      mv_prepare(database, status, "INSERT INTO \"%w\".\"%w\"(rowid) SELECT 0 WHERE " JOB "(?1)",
+                 schema, table);
   if (mv_ok(status))
     sqlite3_bind_pointer(statement.handle, 1, &pending, JOB, NULL);
   mv_run(&statement);

@@ -60,8 +60,8 @@ bool mv_database_is_utf8(mv_database *database, mv_status *status);
 bool mv_database_is_writing(const mv_database *database);
 
 /* Runs `job` all or nothing, within the caller's transaction if there is one: its writes to
- * `schema` are kept if it leaves the status good. `table` is any rowid table or view of ours in that
- * schema, which stays as it is. Calls nest, to cover several schemas. */
+ * `schema` are kept if it leaves the status good. `table` is any rowid table or view of ours in
+ * that schema, which stays as it is. Calls nest, to cover several schemas. */
 typedef void mv_job(void *context, mv_status *status);
 bool mv_atomically(mv_database *database, const char *schema, const char *table, mv_job *job,
                    void *context, mv_status *status);
