@@ -36,7 +36,7 @@ uint32_t mv_group_of(mv_cell_table *table, mv_bytes key) {
   uint32_t group = mv_dictionary_add(&table->groups, key, table->status);
   if (group < table->recent.count)
     return group;
-  const struct mv_group_cells none = {MV_NONE, MV_NONE, MV_NONE};
+  const mv_group_cells none = {MV_NONE, MV_NONE, MV_NONE};
   return group != MV_NONE && MV_PUSH(table->recent, none, table->status) ? group : MV_NONE;
 }
 
@@ -78,7 +78,7 @@ static uint32_t other_cell(mv_cell_table *table, mv_cell cell) {
 }
 
 uint32_t mv_cell_search(mv_cell_table *table, uint32_t slot, uint32_t group) {
-  struct mv_group_cells *recent = &table->recent.items[group];
+  mv_group_cells *recent = &table->recent.items[group];
   mv_cell cell = {slot, group};
   if (recent->first == MV_NONE)
     recent->cell = recent->first = add_cell(table, cell);

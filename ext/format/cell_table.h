@@ -11,6 +11,11 @@ typedef struct mv_cell {
   uint32_t slot, group;
 } mv_cell;
 
+typedef struct mv_group_cells {
+  uint32_t slot, cell; /* the last one used */
+  uint32_t first;
+} mv_group_cells;
+
 typedef struct mv_cell_column {
   mv_agg_context context;
   uint8_t *states; /* one for each cell */
@@ -25,7 +30,7 @@ typedef struct mv_cell_table {
   MV_LIST(mv_cell) cells;
 
   /* Finding a cell. Rows come in rough time order, so a group's last cell usually serves. */
-  MV_LIST(struct mv_group_cells { uint32_t slot, cell, first; }) recent;
+  MV_LIST(mv_group_cells) recent;
   mv_dictionary others; /* each cell but the first of its group */
   MV_LIST(uint32_t) other_cells;
 } mv_cell_table;
@@ -42,7 +47,7 @@ uint32_t mv_group_of(mv_cell_table *table, mv_bytes key);
 uint32_t mv_cell_search(mv_cell_table *table, uint32_t slot, uint32_t group);
 
 static inline uint32_t mv_cell_of(mv_cell_table *table, uint32_t slot, uint32_t group) {
-  const struct mv_group_cells *recent = &table->recent.items[group];
+  const mv_group_cells *recent = &table->recent.items[group];
   return recent->slot == slot ? recent->cell : mv_cell_search(table, slot, group);
 }
 

@@ -1,0 +1,26 @@
+/* Creating, altering, renaming and dropping views. */
+#ifndef MV_ENGINE_LIFECYCLE_H
+#define MV_ENGINE_LIFECYCLE_H
+
+#include "engine/schema.h"
+
+/* These run one CREATE VIRTUAL TABLE or DROP TABLE, and so are all or nothing. `options` is text as
+ * for mview_create, or NULL. Creating returns whether it made a view. Dropping fails with a message
+ * if the view has retired history. Messages start with the view's name. */
+bool mv_create(mv_connection *connection, mv_qualified_name name, const char *select,
+               const char *options, mv_status *status);
+bool mv_drop(mv_view *view, mv_status *status);
+
+bool mv_alter(mv_view *view, const char *options, mv_status *status);
+
+/* The work of xCreate, xDestroy and xRename, whose statement undoes it on failure. */
+bool mv_on_create(mv_connection *connection, const char *schema, const char *name,
+                  mv_status *status);
+bool mv_on_drop(mv_view *view, mv_status *status);
+bool mv_on_rename(mv_view *view, const char *name, mv_status *status);
+
+/* Gives the view a record, a sound capture and an empty tree. The view is then out of date: open it
+ * again. */
+bool mv_repair(mv_view *view, mv_status *status);
+
+#endif
