@@ -1,55 +1,62 @@
-# Everything is built under $(BUILD). `make help` lists the targets.
+# Everything is built under $(BUILD). `make help` lists the targets, from their ## comments.
+# Each folder of tools/ adds its own in a .mk file.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+JOBS ?= 2
+
 WARNINGS := -Wall -Wextra -Wconversion
-MV_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -Iext -Iinclude -MMD -MP $(CPPFLAGS) $(CFLAGS)
+MV_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -Iinclude -MMD -MP $(CPPFLAGS) $(CFLAGS)
+TOOL_FLAGS := -D_GNU_SOURCE
+TEST_FLAGS := -Iext -Itest -DSQLITE_CORE -D_GNU_SOURCE
 LIBS = -lsqlite3 -lm -pthread
 
 SOURCES := $(wildcard ext/*/*.c)
 LOADABLE_OBJECTS := $(SOURCES:%.c=$(BUILD)/loadable/%.o)
 STATIC_OBJECTS := $(SOURCES:%.c=$(BUILD)/static/%.o)
 
-TEST_SOURCES := $(wildcard test/*/*_test.c)
-TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(BUILD)/%)
-TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/support/*.c))
+# A target that needs Debian packages installs them first, and then builds through $(SUBMAKE).
+# INSTALL_PACKAGES=true skips that step.
+INSTALL_PACKAGES ?= tools/setup/packages.sh
+BUILD_PACKAGES := gcc libc6-dev binutils libsqlite3-dev libxxhash-dev
+SUBMAKE = $(MAKE) --no-print-directory -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: all test clean
+.PHONY: all clean help
 .SECONDARY:
+.DELETE_ON_ERROR:
 
-all: $(BUILD)/mview.so $(BUILD)/libmview.a
+all: $(BUILD)/mview.so $(BUILD)/libmview.a ## Build the extension, the static library and the tool
 
 $(BUILD)/loadable/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(MV_CFLAGS) $(WARNINGS) -c $< -o $@
+	$(CC) $(MV_CFLAGS) $(WARNINGS) -Iext -c $< -o $@
 
 $(BUILD)/static/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(MV_CFLAGS) $(WARNINGS) -DSQLITE_CORE -c $< -o $@
+	$(CC) $(MV_CFLAGS) $(WARNINGS) -Iext -DSQLITE_CORE -c $< -o $@
+
+# Tools see only the public header.
+$(BUILD)/tools/%.o: tools/%.c
+	@mkdir -p $(@D)
+	$(CC) $(MV_CFLAGS) $(WARNINGS) $(TOOL_FLAGS) -c $< -o $@
 
 $(BUILD)/mview.so: $(LOADABLE_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -lm -pthread -o $@
 
+# One object whose internal names are local, so that they cannot clash with an application's.
 $(BUILD)/libmview.a: $(STATIC_OBJECTS)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/static/mview.o
+	$(OBJCOPY) --wildcard -G 'mview_*' -G sqlite3_mview_init $(BUILD)/static/mview.o
 	rm -f $@
-	$(AR) qcs $@ $^
+	$(AR) qcs $@ $(BUILD)/static/mview.o
 
-$(BUILD)/test/%.o: test/%.c
-	@mkdir -p $(@D)
-	$(CC) $(MV_CFLAGS) -Itest -DSQLITE_CORE -D_GNU_SOURCE -c $< -o $@
-
-$(BUILD)/test/support.a: $(TEST_SUPPORT)
-	@mkdir -p $(@D)
-	rm -f $@
-	$(AR) qcs $@ $^
-
-$(BUILD)/test/%_test: $(BUILD)/test/%_test.o $(BUILD)/test/support.a $(BUILD)/libmview.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
-
-test: all $(TEST_PROGRAMS)
-	@set -e; for program in $(TEST_PROGRAMS); do $$program; done
-
-clean:
+clean: ## Remove everything that was built
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+include $(sort $(wildcard tools/*/*.mk))
+
+-include $(wildcard $(addprefix $(BUILD)/,*/*/*.d */*/*/*.d))

@@ -83,11 +83,11 @@ static void time_bucket(sqlite3_context *context, int count, sqlite3_value **val
   parsed *fresh[ARGUMENTS] = {0};
   mv_status status = {0};
   for (int i = 0; i < count && mv_ok(&status); i++) {
-    if (i == TIME || (arguments[i] = sqlite3_get_auxdata(context, i)))
-      continue;
-    arguments[i] = fresh[i] = mv_allocate(sizeof(parsed), &status);
-    if (fresh[i])
+    const parsed *known = i == TIME ? &absent : sqlite3_get_auxdata(context, i);
+    if (!known && (known = fresh[i] = mv_allocate(sizeof(parsed), &status)))
       parse(i, values[i], fresh[i], &status);
+    if (known)
+      arguments[i] = known;
   }
   if (mv_ok(&status))
     answer(context, values[TIME], arguments, &status);

@@ -1,0 +1,48 @@
+# Each file that passes leaves a stamp, so only changed ones are checked again.
+# FILES='a.c b.h' checks just those.
+
+LINT_PACKAGES = $(TEST_PACKAGES) clang clang-format clang-tidy mypy shellcheck
+FILES ?= $(shell find ext include test tools .ci -name node_modules -prune -o -type f -print)
+C_FILES = $(filter %.c %.h,$(FILES))
+PYTHON_FILES = $(filter %.py,$(FILES))
+SHELL_FILES = $(filter %.sh .ci/run,$(FILES))
+
+.PHONY: lint lint-format lint-python lint-shell lint-layers lint-exports format
+
+lint: ## Check format, clang-tidy, warnings, types, layers and exported symbols
+	@$(INSTALL_PACKAGES) $(LINT_PACKAGES)
+	@+$(SUBMAKE) -k -O lint-format lint-python lint-shell lint-layers \
+	  $(if $(filter file,$(origin FILES)),lint-exports) \
+	  $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(FILES)))
+	@echo "Lint passed."
+
+format: ## Format the C files
+	@clang-format -i $(C_FILES)
+
+lint-format:
+	$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
+
+lint-python:
+	$(if $(PYTHON_FILES),mypy --cache-dir $(BUILD)/lint/mypy --strict --no-error-summary \
+	  $(MYPY_FLAGS) $(PYTHON_FILES))
+
+lint-shell:
+	$(if $(SHELL_FILES),shellcheck $(SHELL_FILES))
+
+lint-layers:
+	python3 tools/lint/layers.py
+
+lint-exports: $(BUILD)/mview.so $(BUILD)/libmview.a
+	tools/lint/exports.sh $^
+
+$(BUILD)/lint/ext/%: LINT_FLAGS = $(WARNINGS) -Iext
+$(BUILD)/lint/tools/%: LINT_FLAGS = $(WARNINGS) $(TOOL_FLAGS)
+$(BUILD)/lint/test/%: LINT_FLAGS = -Wall $(TEST_FLAGS)
+
+# gcc gives its warnings here, and clang gives its own through clang-tidy.
+$(BUILD)/lint/%.ok: % .clang-tidy test/.clang-tidy
+	@mkdir -p $(@D)
+	gcc -std=c11 -Iinclude $(LINT_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	clang-tidy --quiet $< -- -std=c11 -Iinclude $(LINT_FLAGS) >$(@:.ok=.log) 2>&1 || \
+	  { grep -A 2 'error: ' $(@:.ok=.log); echo "More in $(@:.ok=.log)"; exit 1; }
+	@touch $@

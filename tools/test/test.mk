@@ -1,0 +1,68 @@
+# A test is a cmocka program test/LAYER/NAME_test.c, or an executable script test/LAYER/NAME_test.py
+# that finds the build in $MVIEW_BUILD. ONLY=word runs those with that word in their path.
+
+TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev sqlite3 tzdata python3
+TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/support/*.c))
+ALL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/*/*_test.c)) $(wildcard test/*/*_test.py)
+TESTS = $(foreach test,$(ALL_TESTS),$(if $(findstring $(or $(ONLY),_test),$(test)),$(test)))
+RUN_TESTS = MVIEW_BUILD=$(abspath $(BUILD)) tools/test/run.sh $(JOBS) $(TESTS)
+
+.PHONY: test test-programs test-zones test-versions sanitize tsan soak
+
+$(BUILD)/test/%.o: test/%.c
+	@mkdir -p $(@D)
+	$(CC) $(MV_CFLAGS) $(TEST_FLAGS) -c $< -o $@
+
+# Unlike libmview.a, this keeps the internal names visible.
+$(BUILD)/test/support.a: $(TEST_SUPPORT) $(STATIC_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/test/%_test: $(BUILD)/test/%_test.o $(BUILD)/test/support.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
+
+test-programs:
+	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
+	@echo "Building the tests in $(BUILD)"
+	@+$(SUBMAKE) $(if $(filter %.py,$(TESTS)),all) $(TESTS)
+
+test: test-programs ## Run the tests; ONLY=word picks some
+	@$(RUN_TESTS)
+
+soak: test-programs ## Run the tests with the random ones at full length
+	@MVIEW_SOAK=1 $(RUN_TESTS)
+
+SANITIZE_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+  -fsanitize=address,undefined,float-cast-overflow
+
+sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	@+UBSAN_OPTIONS=print_stacktrace=1 $(SUBMAKE) test BUILD=$(BUILD)/sanitize \
+	  CFLAGS='$(SANITIZE_FLAGS)'
+
+tsan: ## Run the supervisor's tests under ThreadSanitizer
+	@+$(SUBMAKE) test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' ONLY=supervisor
+
+test-zones: ## Compare local buckets with Python's zoneinfo, in every zone
+	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
+	@+$(SUBMAKE) $(BUILD)/mview.so
+	python3 test/time/zoneinfo_check.py $(BUILD)/mview.so
+
+SQLITE_SPEC_oldest := sqlite=3.38
+SQLITE_SPEC_newest := sqlite
+
+$(BUILD)/sqlite/%/bin/sqlite3:
+	@command -v micromamba >/dev/null || \
+	  { echo "This needs micromamba, to fetch SQLite from conda-forge." >&2; exit 1; }
+	micromamba create -q -y -p $(abspath $(BUILD)/sqlite/$*) -c conda-forge '$(SQLITE_SPEC_$*)'
+
+# One build meets each library, as it does on users' machines. It must also compile against each.
+test-versions: test-on-oldest test-on-newest ## Run the tests on SQLite 3.38 and on the newest
+
+test-on-%: $(BUILD)/sqlite/%/bin/sqlite3 test-programs
+	@echo "SQLite $$($< --version | cut -d ' ' -f 1)"
+	@$(CC) -std=c11 -fsyntax-only $(WARNINGS) -Werror -I$(BUILD)/sqlite/$*/include -Iext -Iinclude \
+	  $(SOURCES)
+	@mkdir -p $(BUILD)/sqlite/$*/alone
+	@ln -sf ../lib/libsqlite3.so.0 ../bin/sqlite3 $(BUILD)/sqlite/$*/alone
+	@alone=$(abspath $(BUILD)/sqlite/$*/alone); \
+	  PATH=$$alone:$$PATH LD_LIBRARY_PATH=$$alone:$$alone/../lib $(RUN_TESTS)
