@@ -16,6 +16,9 @@ typedef struct mv_capture {
   bool key_is_rowid;
   bool key_may_be_null;  /* such rows belong to no shard */
   const char *scan_hint; /* NOT INDEXED, INDEXED BY ..., or "" */
+  /* Sound, but with triggers that VACUUM or a dropped index has made slower, or that stand in the
+   * way of DROP COLUMN. Attaching again renews them, and keeps the id. */
+  bool outdated;
 } mv_capture;
 
 /* What one view needs of a capture. */
@@ -39,7 +42,10 @@ const char *mv_capture_inspect(mv_database *database, const mv_capture_request *
 /* Joins the table's capture if it is sound, and else replaces it with one whose id is `unused_id`.
  * `shard_rows` is 0 if the view has no wish; with `insist`, a wish that differs from that of a
  * sound capture is an error. Creates the shared tables if they are missing, and always moves the
- * schema epoch. */
+ * schema epoch. Removes the captures that have lost their table or their last view.
+ *
+ * A view that had a problem must discard its partials even if it gets its old id back: the capture
+ * can be sound for other views, while this one's names have come to mean other columns. */
 bool mv_capture_attach(mv_database *database, const mv_capture_request *request, int64_t shard_rows,
                        bool insist, int64_t unused_id, mv_capture *capture, mv_arena *arena,
                        mv_status *status);

@@ -1,12 +1,17 @@
 /* What all the views of one base table share: the bounds of its shards, and the marks that its
  * triggers leave on them. `base` is the id of the table's capture.
  *
- *   _mview_tables(id, shard_rows, tail, ...)     tail is the greatest bound, or NULL
- *   _mview_shards(base, last)                    a shard is the keys after one bound up to the next
- *   _mview_marks(base, last, least, greatest)    the keys written in the shard that ends at `last`
+ *   _mview_tables(id, shard_rows, tail, key_index)
+ *       `tail` is the greatest bound, or NULL. `key_index` names the index that mview made, if any.
+ *   _mview_shards(base, last)
+ *       A shard is the keys after one bound up to the next.
+ *   _mview_marks(base, whole, last, least, greatest)
+ *       With whole = 0, the keys written in the shard that ends at `last`. Each capture also has
+ *       one row with whole = 1, which shows that nobody has emptied the table. It holds NULLs, or
+ *       every key after a write that may have replaced any row.
  *
  * Shard keys compare as SQL values under BINARY, and are never NULL. Each write to a key up to the
- * tail lies within some mark. */
+ * tail lies within some mark. Below every key is the least int64 for rowids, and else -Inf. */
 #ifndef MV_STORE_SHARDS_H
 #define MV_STORE_SHARDS_H
 
@@ -25,7 +30,8 @@ typedef struct mv_mark {
 
 typedef MV_LIST(mv_mark) mv_marks;
 
-/* Appends the marks in no certain order; they may overlap. The list lives in the arena. */
+/* Appends the marks in no certain order; they may overlap. The list lives in the arena. Fails with
+ * MV_DAMAGED if the capture's rows were deleted; inspecting it again then finds the problem. */
 bool mv_marks_read(const mv_shard_store *store, mv_marks *marks, mv_arena *arena,
                    mv_status *status);
 bool mv_marks_clear(const mv_shard_store *store, mv_status *status);
