@@ -2,6 +2,7 @@
 
 #include "agg/registered.h"
 #include "api/accumulator.h"
+#include "api/regroup.h"
 
 /* How mview_register_aggregate() gets from a connection to its registry. SQL cannot make the
  * pointer that this function takes. */
@@ -129,7 +130,7 @@ int mv_register_aggregates(mv_database *database, mv_registry *registry) {
     code = sqlite3_create_function_v2(mv_database_handle(database), LOCATOR, 1,
                                       SQLITE_UTF8 | SQLITE_DIRECTONLY, data, locate, NULL, NULL,
                                       sqlite3_free);
-  return code;
+  return code == SQLITE_OK ? mv_register_regrouping(database, registry) : code;
 }
 
 static bool find_registry(sqlite3 *db, binding *bound, mv_status *status) {
