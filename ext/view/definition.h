@@ -14,7 +14,7 @@
 #define MV_VIEW_DEFINITION_H
 
 #include "agg/aggregate.h"
-#include "sql/schema.h"
+#include "sql/tree.h"
 #include "view/options.h"
 
 /* The alias of the base table in every input and in the filter. */
@@ -25,12 +25,6 @@ typedef enum mv_view_kind {
   MV_VIEW_ROWS, /* each cell stands for as many rows as measure 0, a count(*), says */
   MV_VIEW_SNAPSHOT
 } mv_view_kind;
-
-/* How values of an expression compare. */
-typedef struct mv_typing {
-  mv_affinity affinity;
-  const char *collation; /* in upper case, never NULL */
-} mv_typing;
 
 /* An expression on one base row. Equal expressions have the same text, and are one input. */
 typedef struct mv_input {
