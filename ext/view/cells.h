@@ -7,6 +7,8 @@
 #ifndef MV_VIEW_CELLS_H
 #define MV_VIEW_CELLS_H
 
+#include "sql/tree.h"
+
 /* Its one argument is a pointer that only the engine can bind. */
 #define MV_CELLS_FUNCTION "mview_cells"
 
@@ -16,5 +18,24 @@ enum {
   MV_WIDE_TYPED = 130,
   MV_WIDE_VALUES = 1200,
 };
+
+/* "b0, b1, ..., t0 TEXT, ..., n0 NUMERIC, ..., r0 REAL, ...", to declare the function with. */
+void mv_put_cells_columns(mv_buffer *out, bool wide);
+
+/* How many columns that is. */
+int mv_cells_column_count(bool wide);
+
+/* Which value of a row such a column gives. */
+int mv_cells_value_of(int column, bool wide);
+
+/* Whether rows whose first values have these typings need the wide function. */
+bool mv_cells_are_wide(const mv_typing *typings, size_t count);
+
+/* A subquery over a call such as `mview_cells(?1)`, given as its name without the suffix and its
+ * arguments. Column v<i> is value i, with the affinity and collation of typings[i] as a table's
+ * column would have them; from MV_WIDE_TYPED on, with no affinity. `position` is the function's
+ * rowid, which must rise from row to row. */
+void mv_put_cells_subquery(mv_buffer *out, const char *function, const char *arguments,
+                           const mv_typing *typings, size_t count);
 
 #endif

@@ -6,7 +6,9 @@
  *
  * Without a join the groups are the keys and the results are the measures. Gaps are filled before
  * the finish. The join and the finish are SQL over the table-valued function of view/cells.h, with
- * the rows of the stage before as ?1. The bucket is NULL when there is no grain.
+ * the rows of the stage before as ?1. The bucket is NULL when there is no grain. The join of an
+ * aggregate view takes its cells in any order and unmerged, since it may tell 'a' from 'A' and 1
+ * from 1.0; an empty window has no cell.
  *
  * The keys and partials, and their order, depend only on the text of the SELECT and on which table
  * each column belongs to. Retired history relies on that. */
@@ -19,6 +21,10 @@
 
 /* The alias of the base table in every input and in the filter. */
 #define MV_BASE_ALIAS "b"
+
+/* The groups, with the bucket before them, fit the typed values of view/cells.h, and the rest its
+ * untyped ones. */
+enum { MV_MAX_GROUPS = 128, MV_MAX_AGGREGATES = 500, MV_MAX_OUTPUTS = 1000, MV_MAX_INPUTS = 1100 };
 
 typedef enum mv_view_kind {
   MV_VIEW_AGGREGATE,
@@ -57,6 +63,8 @@ typedef struct mv_output {
 typedef struct mv_definition {
   mv_view_kind kind;
   const char *select; /* as written, without parentheses, comments or a semicolon at its ends */
+  const char
+      *snapshot_sql;  /* of a snapshot view: the SELECT with its tables in the view's schema */
   mv_options options; /* with what a time_bucket() in GROUP BY implies */
 
   const mv_table *base; /* NULL in a snapshot view */
@@ -66,7 +74,7 @@ typedef struct mv_definition {
 
   const char *filter; /* the part of WHERE that is on the base table alone, or NULL */
   MV_LIST(mv_input) inputs;
-  MV_LIST(int) keys; /* inputs. In a row view the first is the rowid, if the table has one */
+  MV_LIST(int) keys; /* inputs. In a row view the rowid or the primary key comes first */
   MV_LIST(mv_partial) partials;
   MV_LIST(mv_measure) measures;
   uint64_t always_needed; /* the measures of HAVING, ORDER BY and DISTINCT, as in mv_output */
@@ -100,7 +108,7 @@ typedef struct mv_definition {
   })
   calls;
 
-  struct mv_analysis *analysis; /* the syntax tree, for the rewriter */
+  struct mv_analysis *analysis; /* view/analysis.h: the syntax tree, for the rewriter */
 } mv_definition;
 
 typedef struct mv_definition_source {
@@ -108,6 +116,7 @@ typedef struct mv_definition_source {
   const char *select;
   mv_options options;
   const mv_renames *renames; /* a name that is gone is looked for under its current one */
+  bool stored; /* not being created: `main.t` means the view's schema, whatever its name is now */
   mv_catalog *catalog;
   const mv_registry *registry;
 } mv_definition_source;

@@ -1,0 +1,106 @@
+#include "view/merge_sql.h"
+
+#include "sql/typing.h"
+
+static bool is_named(const mv_aggregate_call *call, const char *name) {
+  return call->aggregate->native && strcmp(call->aggregate->name, name) == 0;
+}
+
+static bool is_count(const mv_aggregate_call *call) {
+  return is_named(call, "count") && !call->aggregate->distinct;
+}
+
+static bool is_extreme(const mv_aggregate_call *call) {
+  return is_named(call, "min") || is_named(call, "max");
+}
+
+bool mv_merges_as_state(const mv_aggregate_call *call) {
+  return !is_count(call) && !(is_extreme(call) && mv_is_binary(call->collation));
+}
+
+bool mv_ignores_repeats(const mv_aggregate_call *call) {
+  return is_extreme(call) || (call->aggregate->native && call->aggregate->distinct);
+}
+
+static void print_arguments(const mv_printer *printer, const mv_expr *call, size_t first) {
+  for (size_t i = first; i < call->operands.count; i++) {
+    mv_put_text(printer->out, ", ");
+    mv_print(printer, mv_operand(call, i));
+  }
+}
+
+/* Closes the aggregate's arguments. */
+static void print_filter(const mv_printer *printer, const mv_expr *filter) {
+  if (filter) {
+    mv_put_text(printer->out, ") FILTER (WHERE ");
+    mv_print(printer, filter);
+  }
+  mv_put_byte(printer->out, ')');
+}
+
+static void put_name_argument(mv_buffer *out, const mv_aggregate *aggregate) {
+  mv_put_format(out, "'%q%s'", aggregate->name, aggregate->distinct ? " distinct" : "");
+}
+
+void mv_print_merged(const mv_printer *printer, const mv_aggregate_call *call, const char *column,
+                     const mv_expr *filter) {
+  mv_buffer *out = printer->out;
+  mv_typing typing = mv_expr_typing(call->expr);
+  mv_put_text(out, typing.origin == MV_COLLATION_EXPLICIT ? "(" : "");
+  if (is_count(call)) {
+    mv_put_format(out, "coalesce(sum(%s", column);
+  } else if (!mv_merges_as_state(call)) {
+    mv_put_format(out, "%s(%s", call->aggregate->name, column);
+  } else {
+    mv_put_text(out, "mview_merge(");
+    put_name_argument(out, call->aggregate);
+    mv_put_format(out, ", %d, %Q, %s", mv_aggregate_arity(call->aggregate), call->collation,
+                  column);
+    print_arguments(printer, call->expr, (size_t)call->argument_count);
+  }
+  print_filter(printer, filter);
+  mv_put_text(out, is_count(call) ? ", 0)" : "");
+  if (typing.origin == MV_COLLATION_EXPLICIT)
+    mv_put_format(out, " COLLATE \"%w\")", typing.collation);
+}
+
+void mv_print_repeated(const mv_printer *printer, const mv_aggregate_call *call,
+                       const char *count_column) {
+  mv_buffer *out = printer->out;
+  if (mv_ignores_repeats(call)) {
+    mv_put_format(out, "%s(%s", call->aggregate->name, call->expr->distinct ? "DISTINCT " : "");
+    mv_print(printer, mv_operand(call->expr, 0));
+  } else if (is_count(call)) {
+    mv_put_format(out, "coalesce(sum(%s", count_column);
+    if (call->argument_count) {
+      mv_put_text(out, " * (");
+      mv_print_primary(printer, mv_operand(call->expr, 0));
+      mv_put_text(out, " IS NOT NULL)");
+    }
+  } else {
+    mv_put_text(out, "mview_repeat(");
+    put_name_argument(out, call->aggregate);
+    mv_put_format(out, ", %Q, %s", call->collation, count_column);
+    print_arguments(printer, call->expr, 0);
+  }
+  print_filter(printer, call->expr->filter);
+  mv_put_text(out, is_count(call) ? ", 0)" : "");
+}
+
+/* CROSS JOIN keeps the cells in the outer loop: they have no index. */
+void mv_print_lookups(const mv_printer *printer, const mv_aggregation *aggregation) {
+  mv_buffer *out = printer->out;
+  for (size_t i = 0; i < aggregation->lookups.count; i++) {
+    const mv_source *lookup = aggregation->lookups.items[i];
+    bool left = lookup->join == MV_JOIN_LEFT;
+    mv_put_format(out, " %s JOIN \"%w\".\"%w\" AS ", left ? "LEFT" : "CROSS", lookup->table->schema,
+                  lookup->table->name);
+    mv_put_name(out, printer->labels ? printer->labels[lookup->index] : mv_source_label(lookup));
+    if (left && lookup->on) {
+      mv_put_text(out, " ON ");
+      mv_print(printer, lookup->on);
+    }
+  }
+  mv_put_text(out, aggregation->residual.count ? " WHERE " : "");
+  mv_print_conjunction(printer, &aggregation->residual);
+}
