@@ -165,7 +165,7 @@ mv_expr *mv_expr_make(mv_expr_kind kind, const mv_expr *first, const mv_expr *se
   return expr;
 }
 
-mv_expr *mv_expr_make_column(const mv_source *source, int column, mv_arena *arena,
+mv_expr *mv_expr_make_column(const mv_from *source, int column, mv_arena *arena,
                              mv_status *status) {
   mv_expr *expr = mv_expr_make(MV_EXPR_COLUMN, NULL, NULL, arena, status);
   if (!expr)

@@ -1,5 +1,5 @@
 /* Questions about resolved expressions. Nothing here enters a subquery: each select of a statement
- * is in mv_statement.selects, and says whether it is correlated. */
+ * is in mv_query.selects, and says whether it is correlated. */
 #ifndef MV_SQL_EXPR_H
 #define MV_SQL_EXPR_H
 
@@ -19,7 +19,7 @@ typedef mv_walk mv_visitor(void *context, mv_expr *expr);
  * Each of these returns false if the visitor stopped it. */
 bool mv_walk_expr(const mv_expr *expr, mv_visitor *visit, void *context);
 bool mv_walk_children(const mv_expr *expr, mv_visitor *visit, void *context);
-bool mv_walk_window(const mv_window *window, mv_visitor *visit, void *context);
+bool mv_walk_window(const mv_over *window, mv_visitor *visit, void *context);
 
 /* What is computed from a core's groups: its results, HAVING and WINDOW, and the ORDER BY of its
  * select unless that is a compound. */
@@ -67,8 +67,7 @@ bool mv_expr_literal(const mv_expr *expr, mv_value *value);
  * status is, or turns, bad. */
 mv_expr *mv_expr_make(mv_expr_kind kind, const mv_expr *first, const mv_expr *second,
                       mv_arena *arena, mv_status *status);
-mv_expr *mv_expr_make_column(const mv_source *source, int column, mv_arena *arena,
-                             mv_status *status);
+mv_expr *mv_expr_make_column(const mv_from *source, int column, mv_arena *arena, mv_status *status);
 
 /* A column's name as its table has it now. */
 const char *mv_column_name(const mv_expr *column);

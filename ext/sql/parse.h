@@ -7,7 +7,7 @@
 #include "sql/tree.h"
 
 /* The first statement of the text. NULL on failure. */
-mv_statement *mv_parse(const char *sql, mv_arena *arena, mv_status *status);
+mv_query *mv_parse(const char *sql, mv_arena *arena, mv_status *status);
 
 /* Whether nothing but semicolons, spaces and comments is left. */
 bool mv_is_blank(const char *sql);

@@ -18,7 +18,7 @@ static void end_star_select(const mv_parser *parser, mv_select *select, const ch
   select->span = select->body = select->cores.items[0]->span = mv_parser_span(parser, start);
 }
 
-static void parse_table_name(mv_parser *parser, mv_source *source) {
+static void parse_table_name(mv_parser *parser, mv_from *source) {
   const char *start = parser->token.text;
   source->name = mv_parse_name(parser);
   if (mv_parser_accept(parser, ".")) {
@@ -36,7 +36,7 @@ static void parse_table_name(mv_parser *parser, mv_source *source) {
 mv_select *mv_parse_table_as_select(mv_parser *parser) {
   const char *start = parser->token.text;
   mv_select *select = new_star_select(parser);
-  mv_source *source = mv_parser_allocate(parser, sizeof *source);
+  mv_from *source = mv_parser_allocate(parser, sizeof *source);
   if (!source)
     return NULL;
   parse_table_name(parser, source);
@@ -47,7 +47,7 @@ mv_select *mv_parse_table_as_select(mv_parser *parser) {
   return select;
 }
 
-static void parse_nested_join(mv_parser *parser, mv_source *source) {
+static void parse_nested_join(mv_parser *parser, mv_from *source) {
   const char *start = parser->token.text;
   mv_parser_descend(parser);
   source->kind = MV_SOURCE_JOIN;
@@ -59,7 +59,7 @@ static void parse_nested_join(mv_parser *parser, mv_source *source) {
   parser->nesting--;
 }
 
-static void parse_index_hint(mv_parser *parser, mv_source *source) {
+static void parse_index_hint(mv_parser *parser, mv_from *source) {
   if (mv_parser_accept(parser, "INDEXED")) {
     mv_parser_expect(parser, "BY");
     mv_parse_name(parser);
@@ -70,7 +70,7 @@ static void parse_index_hint(mv_parser *parser, mv_source *source) {
   }
 }
 
-static void parse_source(mv_parser *parser, mv_source *source) {
+static void parse_source(mv_parser *parser, mv_from *source) {
   const char *start = parser->token.text;
   if (mv_parser_accept(parser, "(")) {
     if (mv_parser_at_select(parser)) {
@@ -91,7 +91,7 @@ static void parse_source(mv_parser *parser, mv_source *source) {
 
 /* As in SQLite, parentheses mean nothing around the first sources or around a single one, which
  * then has the outer alias alone. */
-static void add_source(mv_parser *parser, mv_core *core, mv_source *source) {
+static void add_source(mv_parser *parser, mv_core *core, mv_from *source) {
   if (!mv_ok(parser->status))
     return;
   if (source->kind == MV_SOURCE_JOIN) {
@@ -101,7 +101,7 @@ static void add_source(mv_parser *parser, mv_core *core, mv_source *source) {
       return;
     }
     if (inner->sources.count == 1) {
-      const mv_source *only = inner->sources.items[0];
+      const mv_from *only = inner->sources.items[0];
       source->kind = only->kind;
       source->schema = only->schema;
       source->name = only->name;
@@ -115,7 +115,7 @@ static void add_source(mv_parser *parser, mv_core *core, mv_source *source) {
 }
 
 /* SQLite takes the words before JOIN in any order. Returns false if FROM ends here. */
-static bool parse_join_operator(mv_parser *parser, mv_source *source) {
+static bool parse_join_operator(mv_parser *parser, mv_from *source) {
   if (mv_parser_accept(parser, ","))
     return true;
   bool left = false, right = false;
@@ -145,9 +145,9 @@ static bool parse_join_operator(mv_parser *parser, mv_source *source) {
 }
 
 void mv_parse_from(mv_parser *parser, mv_core *core) {
-  mv_source next = {0};
+  mv_from next = {0};
   do {
-    mv_source *source = mv_parser_allocate(parser, sizeof *source);
+    mv_from *source = mv_parser_allocate(parser, sizeof *source);
     if (!source)
       return;
     *source = next;
@@ -159,6 +159,6 @@ void mv_parse_from(mv_parser *parser, mv_core *core) {
         mv_parse_names(parser, &source->shared);
     }
     add_source(parser, core, source);
-    next = (mv_source){0};
+    next = (mv_from){0};
   } while (parse_join_operator(parser, &next));
 }

@@ -53,7 +53,7 @@ static mv_frame_bound parse_frame_bound(mv_parser *parser) {
   return bound;
 }
 
-static void parse_frame(mv_parser *parser, mv_window *window) {
+static void parse_frame(mv_parser *parser, mv_over *window) {
   static const char *const units[] = {"ROWS", "RANGE", "GROUPS", NULL};
   static const char *const exclusions[] = {"NO OTHERS", "CURRENT ROW", "GROUP", "TIES", NULL};
   window->frame = accept_phrase(parser, units);
@@ -69,8 +69,8 @@ static void parse_frame(mv_parser *parser, mv_window *window) {
     window->exclude = expect_phrase(parser, exclusions);
 }
 
-mv_window *mv_parse_window(mv_parser *parser) {
-  mv_window *window = mv_parser_allocate(parser, sizeof *window);
+mv_over *mv_parse_window(mv_parser *parser) {
+  mv_over *window = mv_parser_allocate(parser, sizeof *window);
   if (!window)
     return NULL;
   window->bare = !mv_parser_accept(parser, "(");
@@ -97,7 +97,7 @@ static void parse_window_clause(mv_parser *parser, mv_core *core) {
     mv_parser_expect(parser, "AS");
     if (!mv_parser_at(parser, "("))
       mv_parser_syntax_error(parser);
-    mv_window *window = mv_parse_window(parser);
+    mv_over *window = mv_parse_window(parser);
     if (!window)
       return;
     window->name = name;

@@ -81,7 +81,7 @@ const char *mv_parse_alias(mv_parser *parser) {
   return present ? mv_parse_name(parser) : NULL;
 }
 
-void mv_parse_names(mv_parser *parser, mv_names *names) {
+void mv_parse_names(mv_parser *parser, mv_name_list *names) {
   mv_parser_expect(parser, "(");
   do {
     const char *name = mv_parse_name(parser);
@@ -112,7 +112,7 @@ static mv_select *parse_to_end(mv_parser *parser) {
   return mv_ok(parser->status) ? select : NULL;
 }
 
-mv_statement *mv_parse(const char *sql, mv_arena *arena, mv_status *status) {
+mv_query *mv_parse(const char *sql, mv_arena *arena, mv_status *status) {
   mv_parser parser = open_parser(sql, arena, status);
   while (mv_parser_accept(&parser, ";"))
     continue;

@@ -11,7 +11,7 @@ typedef struct mv_parser {
   const char *start; /* of the text */
   const char *taken; /* the end of the last token taken */
   int nesting;
-  mv_statement *statement;
+  mv_query *statement;
   mv_dictionary parameter_names;
   MV_LIST(int) parameter_numbers; /* of those names */
   mv_arena *arena;
@@ -80,7 +80,7 @@ mv_expr *mv_parse_primary(mv_parser *parser);
 void mv_parse_order(mv_parser *parser, mv_orders *orders);
 
 /* A window's name, or its definition in parentheses. */
-mv_window *mv_parse_window(mv_parser *parser);
+mv_over *mv_parse_window(mv_parser *parser);
 
 mv_select *mv_parse_select(mv_parser *parser);
 
@@ -94,6 +94,6 @@ void mv_parse_from(mv_parser *parser, mv_core *core);
 const char *mv_parse_alias(mv_parser *parser);
 
 /* (name, ...) */
-void mv_parse_names(mv_parser *parser, mv_names *names);
+void mv_parse_names(mv_parser *parser, mv_name_list *names);
 
 #endif

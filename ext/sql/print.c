@@ -121,7 +121,7 @@ static void print_frame_bound(const mv_printer *printer, const mv_frame_bound *b
   mv_put_text(printer->out, bound->words);
 }
 
-void mv_print_window(const mv_printer *printer, const mv_window *window) {
+void mv_print_window(const mv_printer *printer, const mv_over *window) {
   mv_buffer *out = printer->out;
   mv_put_text(out, window->bare ? "" : "(");
   if (window->base)

@@ -21,7 +21,7 @@ typedef struct mv_printer {
   const char *const *labels;
 
   /* The statement that the nodes are from. With it, each `?` in copied text becomes `?N`. */
-  const mv_statement *statement;
+  const mv_query *statement;
 } mv_printer;
 
 /* A parameter prints as its name or as `?N`. A subquery is copied as it was written, so the caller
@@ -41,7 +41,7 @@ void mv_print_term(const mv_printer *printer, const mv_expr *expr);
 void mv_print_orders(const mv_printer *printer, const mv_orders *orders);
 
 /* What follows OVER, or AS in a WINDOW clause. */
-void mv_print_window(const mv_printer *printer, const mv_window *window);
+void mv_print_window(const mv_printer *printer, const mv_over *window);
 
 /* " LIMIT x OFFSET y", or as much of it as the select has. */
 void mv_print_limit(const mv_printer *printer, const mv_select *select);

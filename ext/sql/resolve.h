@@ -28,15 +28,16 @@ typedef struct mv_resolution {
 } mv_resolution;
 
 /* After a failure the tree is of no use. */
-bool mv_resolve(mv_statement *statement, const mv_resolution *resolution, mv_arena *arena,
+bool mv_resolve(mv_query *statement, const mv_resolution *resolution, mv_arena *arena,
                 mv_status *status);
 
 /* The column of a resolved source with this name, as mv_expr.column has it. */
-bool mv_source_find(const mv_source *source, const char *name, const mv_renames *renames,
+bool mv_source_find(const mv_from *source, const char *name, const mv_renames *renames,
                     int *column);
 
 /* `name`, or else `name:1`, `name:2`..., as SQLite names the columns of a view. It is added to
  * `taken`. NULL on failure. */
-const char *mv_unique_name(mv_names *taken, const char *name, mv_arena *arena, mv_status *status);
+const char *mv_unique_name(mv_name_list *taken, const char *name, mv_arena *arena,
+                           mv_status *status);
 
 #endif

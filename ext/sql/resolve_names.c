@@ -3,7 +3,7 @@
 #include "sql/resolver.h"
 #include "sql/typing.h"
 
-static bool find_declared(const mv_source *source, const char *name, int *column) {
+static bool find_declared(const mv_from *source, const char *name, int *column) {
   for (size_t i = 0; i < source->columns.count; i++) {
     if (mv_same_name(source->columns.items[i].name, name)) {
       *column = (int)i;
@@ -13,7 +13,7 @@ static bool find_declared(const mv_source *source, const char *name, int *column
   return false;
 }
 
-static bool find_renamed(const mv_source *source, const char *name, const mv_renames *renames,
+static bool find_renamed(const mv_from *source, const char *name, const mv_renames *renames,
                          int *column) {
   if (!renames || !source->table || !mv_same_name(renames->table.written, source->name))
     return false;
@@ -23,7 +23,7 @@ static bool find_renamed(const mv_source *source, const char *name, const mv_ren
   return false;
 }
 
-static bool find_rowid(const mv_source *source, const char *name, int *column) {
+static bool find_rowid(const mv_from *source, const char *name, int *column) {
   const mv_table *table = source->table;
   if (!table || table->kind != MV_TABLE_ORDINARY || table->without_rowid ||
       !(mv_same_name(name, "rowid") || mv_same_name(name, "oid") || mv_same_name(name, "_rowid_")))
@@ -32,7 +32,7 @@ static bool find_rowid(const mv_source *source, const char *name, int *column) {
   return true;
 }
 
-bool mv_source_find(const mv_source *source, const char *name, const mv_renames *renames,
+bool mv_source_find(const mv_from *source, const char *name, const mv_renames *renames,
                     int *column) {
   return find_declared(source, name, column) || find_renamed(source, name, renames, column) ||
          find_rowid(source, name, column);
@@ -41,20 +41,20 @@ bool mv_source_find(const mv_source *source, const char *name, const mv_renames 
 /* The columns that a name could be, within one FROM. */
 typedef struct match {
   int count;
-  const mv_source *source;
+  const mv_from *source;
   int column;
 } match;
 
 typedef struct matches {
   match declared, rowid;
-  const mv_source *opaque; /* the first one that might have it */
+  const mv_from *opaque; /* the first one that might have it */
 } matches;
 
-static void note_match(match *found, const mv_source *source, int column) {
+static void note_match(match *found, const mv_from *source, int column) {
   *found = (match){found->count + 1, source, column};
 }
 
-static bool is_named(const mv_resolver *resolver, const mv_source *source, const mv_expr *name) {
+static bool is_named(const mv_resolver *resolver, const mv_from *source, const mv_expr *name) {
   if (name->table && !mv_same_name(mv_source_label(source), name->table))
     return false;
   return !name->schema || resolver->resolution.ignores_schemas ||
@@ -64,7 +64,7 @@ static bool is_named(const mv_resolver *resolver, const mv_source *source, const
 static void match_sources(mv_resolver *resolver, const mv_core *core, const mv_expr *name,
                           matches *found) {
   for (size_t i = 0; i < core->sources.count; i++) {
-    const mv_source *source = core->sources.items[i];
+    const mv_from *source = core->sources.items[i];
     bool named = is_named(resolver, source, name);
     if (found->declared.count && mv_source_shares(source, name->text) && named) {
       if (source->join != MV_JOIN_RIGHT)
@@ -132,7 +132,7 @@ static bool resolve_unmatched(mv_resolver *resolver, mv_expr *name) {
 }
 
 static bool resolve_name(mv_resolver *resolver, const mv_scope *scope, mv_expr *name) {
-  const mv_source *opaque = NULL;
+  const mv_from *opaque = NULL;
   int opaque_level = 0;
   for (; scope && scope->core && mv_ok(resolver->status); scope = scope->outer) {
     matches found = {0};
@@ -197,7 +197,7 @@ static mv_walk resolve_child(void *context, mv_expr *child) {
   return mv_resolve_expr(down->resolver, down->scope, child) ? MV_WALK_SKIP : MV_WALK_STOP;
 }
 
-bool mv_resolve_window(mv_resolver *resolver, const mv_scope *scope, const mv_window *window) {
+bool mv_resolve_window(mv_resolver *resolver, const mv_scope *scope, const mv_over *window) {
   return mv_walk_window(window, resolve_child, &(descent){resolver, scope});
 }
 
@@ -250,7 +250,7 @@ bool mv_resolve_term(mv_resolver *resolver, const mv_scope *scope, mv_expr *term
 static bool add_star_columns(mv_resolver *resolver, mv_core *core, const mv_core *from,
                              const mv_result *star, bool *matched) {
   for (size_t i = 0; i < from->sources.count; i++) {
-    const mv_source *source = from->sources.items[i];
+    const mv_from *source = from->sources.items[i];
     if (star->table && !mv_same_name(star->table, mv_source_label(source))) {
       if (source->kind == MV_SOURCE_JOIN &&
           !add_star_columns(resolver, core, source->select->cores.items[0], star, matched))

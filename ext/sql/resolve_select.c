@@ -119,7 +119,7 @@ bool mv_resolve_select(mv_resolver *resolver, mv_select *select, const mv_scope 
          MV_ARENA_PUSH(resolver->arena, resolver->statement->selects, select, resolver->status);
 }
 
-bool mv_resolve(mv_statement *statement, const mv_resolution *resolution, mv_arena *arena,
+bool mv_resolve(mv_query *statement, const mv_resolution *resolution, mv_arena *arena,
                 mv_status *status) {
   mv_resolver resolver = {
       .resolution = *resolution, .statement = statement, .arena = arena, .status = status};

@@ -4,11 +4,11 @@
 #include "sql/resolver.h"
 #include "sql/typing.h"
 
-static bool add_column(mv_resolver *resolver, mv_source *source, mv_source_column column) {
+static bool add_column(mv_resolver *resolver, mv_from *source, mv_source_column column) {
   return MV_ARENA_PUSH(resolver->arena, source->columns, column, resolver->status);
 }
 
-static bool is_taken(const mv_names *taken, const char *name) {
+static bool is_taken(const mv_name_list *taken, const char *name) {
   for (size_t i = 0; i < taken->count; i++)
     if (mv_same_name(taken->items[i], name))
       return true;
@@ -22,7 +22,8 @@ static size_t stem_size(const char *name) {
   return numbered ? (size_t)(colon - name) : strlen(name);
 }
 
-const char *mv_unique_name(mv_names *taken, const char *name, mv_arena *arena, mv_status *status) {
+const char *mv_unique_name(mv_name_list *taken, const char *name, mv_arena *arena,
+                           mv_status *status) {
   /* SQLite counts up to here and then picks at random; the column's place saves a search. */
   enum { COUNTED = 4 };
   int stem = (int)stem_size(name);
@@ -38,7 +39,7 @@ static const char *inner_name(const mv_result *result) {
   return !result->alias && expr->kind == MV_EXPR_COLUMN ? expr->text : result->name;
 }
 
-static bool add_select_columns(mv_resolver *resolver, mv_source *source, const mv_names *listed) {
+static bool add_select_columns(mv_resolver *resolver, mv_from *source, const mv_name_list *listed) {
   const mv_core *first = source->select->cores.items[0];
   size_t count = listed->count ? listed->count : first->results.count;
   source->opaque = first->opaque && !listed->count;
@@ -47,7 +48,7 @@ static bool add_select_columns(mv_resolver *resolver, mv_source *source, const m
                    (int)first->results.count, (int)count);
   if (!mv_resolver_charge(resolver, count * (count + MV_WORK_PER_NODE)))
     return false;
-  mv_names taken = {0};
+  mv_name_list taken = {0};
   for (size_t i = 0; i < count; i++) {
     mv_source_column column = {.typing = {MV_AFFINITY_BLOB, "BINARY", MV_COLLATION_COLUMN}};
     if (!first->opaque || !listed->count)
@@ -63,7 +64,7 @@ static bool add_select_columns(mv_resolver *resolver, mv_source *source, const m
   return true;
 }
 
-static bool add_table_columns(mv_resolver *resolver, mv_source *source) {
+static bool add_table_columns(mv_resolver *resolver, mv_from *source) {
   const mv_table *table = source->table;
   size_t count = (size_t)table->column_count;
   source->columns.items = MV_NEW(resolver->arena, mv_source_column, count, resolver->status);
@@ -91,7 +92,7 @@ static const char *const *function_columns(const char *name) {
   return mv_same_name(name, "generate_series") ? series : NULL;
 }
 
-static bool resolve_function(mv_resolver *resolver, mv_source *source, const char *schema) {
+static bool resolve_function(mv_resolver *resolver, mv_from *source, const char *schema) {
   const char *const *names = function_columns(source->name);
   if (!names && !source->arguments.count)
     return mv_fail(resolver->status, "no such table: %s%s%s", schema, schema ? "." : "",
@@ -111,7 +112,7 @@ static bool resolve_function(mv_resolver *resolver, mv_source *source, const cha
 
 /* A view sees no CTE and no column of the statement, and only its own schema unless that is temp.
  */
-static bool resolve_view(mv_resolver *resolver, mv_source *source) {
+static bool resolve_view(mv_resolver *resolver, mv_from *source) {
   const mv_table *table = source->table;
   if (!mv_resolver_charge(resolver, strlen(table->sql) * MV_WORK_PER_NODE / 8))
     return false;
@@ -125,7 +126,7 @@ static bool resolve_view(mv_resolver *resolver, mv_source *source) {
 
   mv_resolution resolution = resolver->resolution;
   const mv_with *with = resolver->with;
-  const mv_source *around = resolver->view;
+  const mv_from *around = resolver->view;
   resolver->resolution =
       (mv_resolution){.catalog = resolution.catalog,
                       .schema = mv_same_name(table->schema, "temp") ? NULL : table->schema};
@@ -138,7 +139,7 @@ static bool resolve_view(mv_resolver *resolver, mv_source *source) {
   return resolved && add_select_columns(resolver, source, &view->columns);
 }
 
-static bool resolve_table(mv_resolver *resolver, mv_source *source) {
+static bool resolve_table(mv_resolver *resolver, mv_from *source) {
   const mv_resolution *resolution = &resolver->resolution;
   mv_catalog *catalog = resolution->catalog;
   const char *schema =
@@ -162,7 +163,7 @@ static bool has_named_results(const mv_select *select) {
   return first->results.count && first->results.items[first->results.count - 1].name;
 }
 
-static bool read_cte(mv_resolver *resolver, mv_source *source, const mv_with *with, size_t index) {
+static bool read_cte(mv_resolver *resolver, mv_from *source, const mv_with *with, size_t index) {
   mv_cte *cte = with->select->ctes.items[index];
   if (with->states[index] == MV_CTE_OPEN) {
     if (!has_named_results(cte->select))
@@ -176,10 +177,10 @@ static bool read_cte(mv_resolver *resolver, mv_source *source, const mv_with *wi
          add_select_columns(resolver, source, &cte->columns);
 }
 
-static bool resolve_source(mv_resolver *resolver, mv_source *source, const mv_scope *outer) {
+static bool resolve_source(mv_resolver *resolver, mv_from *source, const mv_scope *outer) {
   if (source->select)
     return mv_resolve_select(resolver, source->select, outer) &&
-           add_select_columns(resolver, source, &(mv_names){0});
+           add_select_columns(resolver, source, &(mv_name_list){0});
   for (const mv_with *with = resolver->with; with && !source->schema; with = with->outer) {
     if (!mv_resolver_charge(resolver, with->select->ctes.count))
       return false;
@@ -190,14 +191,14 @@ static bool resolve_source(mv_resolver *resolver, mv_source *source, const mv_sc
   return resolve_table(resolver, source);
 }
 
-bool mv_source_shares(const mv_source *source, const char *name) {
+bool mv_source_shares(const mv_from *source, const char *name) {
   return is_taken(&source->shared, name);
 }
 
 /* The column of that name in the first of these sources that has it, or may have it. */
-static mv_expr *find_joined(mv_resolver *resolver, mv_source *const *sources, int count,
+static mv_expr *find_joined(mv_resolver *resolver, mv_from *const *sources, int count,
                             const char *name) {
-  const mv_source *opaque = NULL;
+  const mv_from *opaque = NULL;
   for (int i = 0, column; i < count; i++) {
     if (!mv_resolver_charge(resolver, sources[i]->columns.count))
       return NULL;
@@ -214,7 +215,7 @@ static mv_expr *find_joined(mv_resolver *resolver, mv_source *const *sources, in
   return unknown;
 }
 
-static bool find_natural_columns(mv_resolver *resolver, const mv_core *core, mv_source *source) {
+static bool find_natural_columns(mv_resolver *resolver, const mv_core *core, mv_from *source) {
   for (int i = 0; i <= source->index; i++)
     if (core->sources.items[i]->opaque)
       return mv_fail(resolver->status, "a NATURAL JOIN has a virtual table; write USING instead");
@@ -226,7 +227,7 @@ static bool find_natural_columns(mv_resolver *resolver, const mv_core *core, mv_
   return mv_ok(resolver->status);
 }
 
-static bool join_shared_columns(mv_resolver *resolver, const mv_core *core, mv_source *source) {
+static bool join_shared_columns(mv_resolver *resolver, const mv_core *core, mv_from *source) {
   if (source->natural && !find_natural_columns(resolver, core, source))
     return false;
   mv_arena *arena = resolver->arena;
@@ -246,7 +247,7 @@ static bool join_shared_columns(mv_resolver *resolver, const mv_core *core, mv_s
 
 bool mv_resolve_sources(mv_resolver *resolver, mv_core *core, const mv_scope *outer) {
   for (size_t i = 0; i < core->sources.count; i++) {
-    mv_source *source = core->sources.items[i];
+    mv_from *source = core->sources.items[i];
     source->core = core;
     source->index = (int)i;
     if (!resolve_source(resolver, source, outer) || !join_shared_columns(resolver, core, source))

@@ -25,9 +25,9 @@ typedef struct mv_with {
 
 typedef struct mv_resolver {
   mv_resolution resolution;
-  mv_statement *statement;
+  mv_query *statement;
   const mv_with *with;
-  const mv_source *view;           /* whose text this is */
+  const mv_from *view;             /* whose text this is */
   mv_select *open[MV_MAX_NESTING]; /* the selects being resolved, outermost first */
   int open_count;
   int depth;    /* of expressions, through all those selects */
@@ -54,12 +54,12 @@ bool mv_expand_stars(mv_resolver *resolver, mv_core *core);
 
 /* `expr` may be NULL. */
 bool mv_resolve_expr(mv_resolver *resolver, const mv_scope *scope, mv_expr *expr);
-bool mv_resolve_window(mv_resolver *resolver, const mv_scope *scope, const mv_window *window);
+bool mv_resolve_window(mv_resolver *resolver, const mv_scope *scope, const mv_over *window);
 
 /* A term of GROUP BY or ORDER BY. */
 bool mv_resolve_term(mv_resolver *resolver, const mv_scope *scope, mv_expr *term, bool alias_first);
 
 /* Whether USING or NATURAL joins the source on this column. */
-bool mv_source_shares(const mv_source *source, const char *name);
+bool mv_source_shares(const mv_from *source, const char *name);
 
 #endif

@@ -26,10 +26,10 @@ enum {
 typedef struct mv_expr mv_expr;
 typedef struct mv_select mv_select;
 typedef struct mv_core mv_core;
-typedef struct mv_source mv_source;
+typedef struct mv_from mv_from;
 
 typedef MV_LIST(mv_expr *) mv_exprs;
-typedef MV_LIST(const char *) mv_names;
+typedef MV_LIST(const char *) mv_name_list;
 
 /* Where an expression's collation comes from. A comparison takes the stronger, or else the left. */
 typedef enum mv_collation_origin {
@@ -113,7 +113,7 @@ typedef struct mv_frame_bound {
   const char *words; /* what follows it: "PRECEDING", "CURRENT ROW"...; NULL if there is no bound */
 } mv_frame_bound;
 
-typedef struct mv_window {
+typedef struct mv_over {
   const char *name; /* that a WINDOW clause gives it, or NULL */
   const char *base; /* the window that it builds on, or NULL */
   bool bare;        /* OVER base, without parentheses */
@@ -122,7 +122,7 @@ typedef struct mv_window {
   const char *frame; /* "ROWS", "RANGE", "GROUPS" or NULL */
   mv_frame_bound start, end;
   const char *exclude; /* the words after EXCLUDE, or NULL */
-} mv_window;
+} mv_over;
 
 /* Values of mv_expr.column that are no index. */
 enum {
@@ -147,11 +147,11 @@ struct mv_expr {
   bool copied;
 
   const char *schema, *table; /* COLUMN: as written, or NULL */
-  const mv_source *source;    /* COLUMN, resolved */
+  const mv_from *source;      /* COLUMN, resolved */
   int column;                 /* COLUMN, resolved: among the source's columns */
 
   mv_expr *filter;    /* CALL, or NULL */
-  mv_window *window;  /* CALL, or NULL */
+  mv_over *window;    /* CALL, or NULL */
   mv_orders *ordered; /* CALL: ORDER BY among the arguments, or NULL */
   mv_select *select;
 };
@@ -166,7 +166,7 @@ typedef struct mv_result {
 
 typedef struct mv_cte {
   const char *name;
-  mv_names columns; /* empty if they are not listed */
+  mv_name_list columns; /* empty if they are not listed */
   mv_select *select;
   bool recursive; /* resolved: it reads itself */
 } mv_cte;
@@ -189,7 +189,7 @@ typedef struct mv_source_column {
   bool hidden; /* from a star */
 } mv_source_column;
 
-struct mv_source {
+struct mv_from {
   mv_source_kind kind;
   const char *schema, *name, *alias; /* as written, or NULL */
   mv_span span;                      /* from its name to its alias and INDEXED BY */
@@ -200,8 +200,8 @@ struct mv_source {
 
   mv_join join; /* to the sources before it */
   bool natural;
-  mv_names shared; /* the columns of USING; resolved: those of NATURAL too */
-  mv_expr *on;     /* or NULL; resolved: with USING or NATURAL, `left.x = right.x AND ...` */
+  mv_name_list shared; /* the columns of USING; resolved: those of NATURAL too */
+  mv_expr *on;         /* or NULL; resolved: with USING or NATURAL, `left.x = right.x AND ...` */
 
   /* Resolved. */
   const mv_core *core; /* whose FROM holds it */
@@ -223,11 +223,11 @@ struct mv_core {
   MV_LIST(mv_result) results; /* of VALUES, the first row */
   bool values;
   mv_exprs more_values; /* the other rows, end to end */
-  MV_LIST(mv_source *) sources;
+  MV_LIST(mv_from *) sources;
   mv_expr *where;
   mv_exprs group_by;
   mv_expr *having;
-  MV_LIST(mv_window *) windows;
+  MV_LIST(mv_over *) windows;
   bool has_star;
   bool opaque; /* resolved: a star stands for more columns than `results` has */
 };
@@ -242,11 +242,11 @@ struct mv_select {
   bool bare_table; /* made for `x IN name`; the spans are those of the name */
 
   /* Resolved. */
-  bool correlated;       /* it, or a select in it, reads a column or alias of a select around it */
-  const mv_source *view; /* the SQL view whose text it is in, or NULL for the statement's own */
+  bool correlated;     /* it, or a select in it, reads a column or alias of a select around it */
+  const mv_from *view; /* the SQL view whose text it is in, or NULL for the statement's own */
 };
 
-typedef struct mv_statement {
+typedef struct mv_query {
   mv_select *select;
   const char *tail;    /* what follows the semicolon, or the end of the text */
   mv_exprs parameters; /* every use, in the order of the text */
@@ -254,7 +254,7 @@ typedef struct mv_statement {
 
   /* Resolved: every select, those of SQL views too, each after all that it holds or reads. */
   MV_LIST(mv_select *) selects;
-} mv_statement;
+} mv_query;
 
 static inline mv_expr *mv_operand(const mv_expr *expr, size_t index) {
   return expr->operands.items[index];
@@ -266,7 +266,7 @@ static inline mv_core *mv_only_core(const mv_select *select) {
 }
 
 /* What qualifies its columns, or NULL. */
-static inline const char *mv_source_label(const mv_source *source) {
+static inline const char *mv_source_label(const mv_from *source) {
   return source->alias ? source->alias : source->name;
 }
 

@@ -14,7 +14,7 @@ static bool walk_orders(const mv_orders *orders, mv_visitor *visit, void *contex
   return true;
 }
 
-bool mv_walk_window(const mv_window *window, mv_visitor *visit, void *context) {
+bool mv_walk_window(const mv_over *window, mv_visitor *visit, void *context) {
   return walk_exprs(&window->partition_by, visit, context) &&
          walk_orders(&window->order_by, visit, context) &&
          mv_walk_expr(window->start.offset, visit, context) &&

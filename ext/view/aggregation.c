@@ -151,7 +151,7 @@ static bool sort_terms(gathering *gather, const mv_expr *condition) {
   return true;
 }
 
-static bool gather_source(gathering *gather, const mv_source *source) {
+static bool gather_source(gathering *gather, const mv_from *source) {
   mv_aggregation *aggregation = gather->aggregation;
   bool is_base = source == aggregation->base;
   if (source->join != MV_JOIN_INNER && (is_base || source->join != MV_JOIN_LEFT))
@@ -263,7 +263,7 @@ bool mv_add_base_parts(const mv_aggregation *aggregation, const mv_expr *expr, m
 bool mv_add_join_parts(const mv_aggregation *aggregation, mv_exprs *parts, mv_arena *arena,
                        mv_status *status) {
   for (size_t i = 0; i < aggregation->core->sources.count; i++) {
-    const mv_source *source = aggregation->core->sources.items[i];
+    const mv_from *source = aggregation->core->sources.items[i];
     if (source->join == MV_JOIN_LEFT &&
         !mv_add_base_parts(aggregation, source->on, parts, arena, status))
       return false;

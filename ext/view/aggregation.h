@@ -21,9 +21,9 @@ typedef struct mv_aggregate_call {
 
 typedef struct mv_aggregation {
   const mv_core *core;
-  const mv_source *base;
-  uint64_t base_bit;                  /* as in mv_expr_sources() */
-  MV_LIST(const mv_source *) lookups; /* every other source, of any kind */
+  const mv_from *base;
+  uint64_t base_bit;                /* as in mv_expr_sources() */
+  MV_LIST(const mv_from *) lookups; /* every other source, of any kind */
 
   /* The terms of WHERE and of each inner join's ON. A left join keeps its own. */
   mv_exprs filter;   /* those that read no source but the base */

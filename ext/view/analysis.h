@@ -11,7 +11,7 @@ typedef struct mv_partial_origin {
 } mv_partial_origin;
 
 typedef struct mv_analysis {
-  const mv_statement *statement;
+  const mv_query *statement;
 
   /* The rest is empty in a snapshot view. */
   mv_aggregation aggregation;          /* of its one core, with the first source as the base */

@@ -49,6 +49,7 @@ bool mv_plan_storage(mv_analyzer *analyzer);
 
 /* outputs.c: the outputs, and the names of the base table's columns. */
 bool mv_plan_outputs(mv_analyzer *analyzer);
+bool mv_plan_snapshot_outputs(mv_analyzer *analyzer);
 bool mv_list_names(mv_analyzer *analyzer);
 
 /* stages.c: the join and the finish. */

@@ -33,7 +33,7 @@ static bool read_select(mv_analyzer *analyzer) {
   if (!mv_token_is(first, "SELECT") && !mv_token_is(first, "WITH") && !mv_token_is(first, "VALUES"))
     return mv_fail(status, "the definition must be a SELECT, as in USING mview((SELECT k, count(*) "
                            "FROM t GROUP BY k), time=ts)");
-  mv_statement *statement = mv_parse(text, analyzer->arena, status);
+  mv_query *statement = mv_parse(text, analyzer->arena, status);
   if (!statement)
     return false;
   if (!mv_is_blank(statement->tail))
@@ -48,7 +48,11 @@ static bool read_select(mv_analyzer *analyzer) {
   analyzer->analysis->statement = statement;
   mv_resolution resolution = {source->catalog, source->schema,
                               source->stored && !source->options.snapshot, source->renames};
-  return mv_ok(status) && mv_resolve(statement, &resolution, analyzer->arena, status);
+  if (!mv_ok(status) || !mv_resolve(statement, &resolution, analyzer->arena, status))
+    return false;
+  return statement->select->cores.items[0]->results.count <= MV_MAX_OUTPUTS ||
+         mv_fail(status, "there are more than %d columns; split them over several views",
+                 MV_MAX_OUTPUTS);
 }
 
 static bool refuse_shape(mv_status *status, const char *what, mv_span part) {
@@ -64,7 +68,7 @@ static mv_walk check_node(void *status, mv_expr *expr) {
   return mv_ok(status) ? MV_WALK_ON : MV_WALK_STOP;
 }
 
-static bool check_source(const mv_source *source, mv_status *status) {
+static bool check_source(const mv_from *source, mv_status *status) {
   switch (source->kind) {
   case MV_SOURCE_TABLE:
     return true;
@@ -89,9 +93,6 @@ static bool check_shape(const mv_select *select, mv_status *status) {
     return refuse_shape(status, "a compound SELECT (UNION, INTERSECT or EXCEPT)", nothing);
   if (!core->sources.count)
     return mv_fail(status, "the SELECT reads no table; add FROM, or use snapshot=true");
-  if (core->results.count > MV_MAX_OUTPUTS)
-    return mv_fail(status, "there are more than %d columns; split them over several views",
-                   MV_MAX_OUTPUTS);
   for (size_t i = 0; i < core->sources.count; i++)
     if (!check_source(core->sources.items[i], status))
       return false;

@@ -37,6 +37,7 @@ typedef struct mv_input {
   const char *sql;
   const char *label; /* for people: as written, without the alias */
   mv_typing typing;
+  const mv_expr *expr; /* NULL for a FILTER's own input. Under a FILTER, `sql` also guards it */
 } mv_input;
 
 typedef struct mv_partial {
@@ -94,8 +95,8 @@ typedef struct mv_definition {
    * LIMIT. Its input rows end in one more value: 1 in a filled gap, which HAVING lets through, and
    * NULL otherwise. Rows keep their order where ORDER BY does not decide it. */
   const char *finish;
-  bool limited;               /* has LIMIT, so filters on the outputs must wait for the finish */
-  MV_LIST(mv_output) outputs; /* empty in a snapshot view: SQLite names those */
+  bool limited; /* has LIMIT, so filters on the outputs must wait for the finish */
+  MV_LIST(mv_output) outputs;
 
   /* Every table and SQL view that is read besides `base`: the lookups, or a snapshot's sources. */
   MV_LIST(const mv_table *) sources;

@@ -8,7 +8,7 @@ static bool add_key(mv_analyzer *analyzer, const mv_expr *key) {
 
 /* Keys that keep the rows of a row view apart, and in the table's order. */
 static bool add_identity(mv_analyzer *analyzer) {
-  const mv_source *base = analyzer->aggregation->base;
+  const mv_from *base = analyzer->aggregation->base;
   const mv_table *table = base->table;
   if (table->rowid_column >= 0 || (!table->without_rowid && table->rowid_name)) {
     int column = table->rowid_column >= 0 ? table->rowid_column : MV_COLUMN_ROWID;

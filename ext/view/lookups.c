@@ -4,7 +4,7 @@
 
 /* A lookup, and what is known when it is searched. */
 typedef struct search {
-  const mv_source *lookup;
+  const mv_from *lookup;
   const mv_exprs *terms;
   uint64_t known;      /* the sources before it */
   const char *mistake; /* why an equality on a unique column did not count, or NULL */
@@ -78,7 +78,7 @@ static bool finds_one_row(search *state) {
 
 static bool can_come_next(const mv_aggregation *aggregation, search *state, mv_arena *arena,
                           mv_status *status) {
-  const mv_source *lookup = state->lookup;
+  const mv_from *lookup = state->lookup;
   if (lookup->join == MV_JOIN_INNER) {
     state->terms = &aggregation->residual;
     return finds_one_row(state);
@@ -93,7 +93,7 @@ static bool can_come_next(const mv_aggregation *aggregation, search *state, mv_a
 }
 
 bool mv_check_lookups(mv_aggregation *aggregation, mv_arena *arena, mv_status *status) {
-  const mv_source **lookups = aggregation->lookups.items;
+  const mv_from **lookups = aggregation->lookups.items;
   uint64_t known = aggregation->base_bit;
   for (size_t placed = 0; placed < aggregation->lookups.count; placed++) {
     search first = {.lookup = lookups[placed], .known = known}, next = first;

@@ -1,5 +1,5 @@
 /* SQL that aggregates cells again, after a join or under fewer keys. Each call prints as a primary
- * with the typing of the call that it replaces. Whatever else is needed (a FILTER, a lookup's
+ * with the call's value, though not its collation. Whatever else is needed (a FILTER, a lookup's
  * columns, a fraction) goes through the printer, whose substitution turns keys into columns. */
 #ifndef MV_VIEW_MERGE_SQL_H
 #define MV_VIEW_MERGE_SQL_H

@@ -33,7 +33,7 @@ static mv_walk note_name(void *context, mv_expr *expr) {
 
 bool mv_list_names(mv_analyzer *analyzer) {
   const mv_analysis *analysis = analyzer->analysis;
-  const mv_source *base = analyzer->aggregation->base;
+  const mv_from *base = analyzer->aggregation->base;
   name_search search = {.analyzer = analyzer};
   mv_walk_select(analysis->statement->select, note_name, &search);
   mv_walk_expr(analysis->time, note_name, &search);
@@ -88,7 +88,11 @@ static bool is_plain_type(const char *type) {
 
 /* A column keeps its declared type, from which drivers choose conversions. */
 static const char *declared_type(const mv_expr *expr, mv_affinity affinity) {
-  if (expr->kind != MV_EXPR_COLUMN || expr->column < 0)
+  while (expr->kind == MV_EXPR_COLUMN && expr->source->select) {
+    const mv_core *inner = expr->source->select->cores.items[0];
+    expr = inner->results.items[expr->column].expr;
+  }
+  if (expr->kind != MV_EXPR_COLUMN || expr->column < 0 || !expr->source->table)
     return mv_affinity_name(affinity);
   const char *type = expr->source->table->columns[expr->column].declared_type;
   if (is_plain_type(type) && mv_affinity_of_type((mv_span){type, strlen(type)}) == affinity)
@@ -118,7 +122,7 @@ static bool check_name(const mv_analyzer *analyzer, const char *name) {
   return true;
 }
 
-static bool add_output(mv_analyzer *analyzer, const mv_result *result, mv_names *taken) {
+static bool add_output(mv_analyzer *analyzer, const mv_result *result, mv_name_list *taken) {
   const mv_expr *expr = result->expr;
   bool named_by_column = !result->alias && expr->kind == MV_EXPR_COLUMN && expr->column >= 0;
   const char *name = named_by_column ? written_name(analyzer, expr) : result->name;
@@ -136,7 +140,7 @@ bool mv_plan_outputs(mv_analyzer *analyzer) {
   mv_definition *definition = analyzer->definition;
   const mv_aggregation *aggregation = analyzer->aggregation;
   const mv_core *core = aggregation->core;
-  mv_names taken = {0};
+  mv_name_list taken = {0};
   for (size_t i = 0; i < core->results.count; i++) {
     if (!add_output(analyzer, &core->results.items[i], &taken))
       return false;
@@ -148,5 +152,23 @@ bool mv_plan_outputs(mv_analyzer *analyzer) {
     definition->always_needed |= measures_of(analyzer, core->select->order_by.items[i].expr);
   if (!aggregation->aggregates)
     definition->always_needed = 1;
+  return true;
+}
+
+bool mv_plan_snapshot_outputs(mv_analyzer *analyzer) {
+  const mv_core *first = analyzer->analysis->statement->select->cores.items[0];
+  mv_name_list taken = {0};
+  for (size_t i = 0; i < first->results.count; i++) {
+    const mv_result *result = &first->results.items[i];
+    mv_output output = {.name =
+                            mv_unique_name(&taken, result->name, analyzer->arena, analyzer->status),
+                        .typing = mv_expr_typing(result->expr),
+                        .source = (int)i,
+                        .role = "column"};
+    output.declared_type = declared_type(mv_skip_collate(result->expr), output.typing.affinity);
+    if (!output.name || !check_name(analyzer, result->name) ||
+        !MV_ANALYZER_PUSH(analyzer, analyzer->definition->outputs, output))
+      return false;
+  }
   return true;
 }

@@ -40,7 +40,7 @@ static bool keep_names(mv_analyzer *analyzer, const mv_core *core, edits *list) 
 static bool qualify_tables(mv_analyzer *analyzer, const mv_core *core, const char *qualifier,
                            edits *list) {
   for (size_t i = 0; i < core->sources.count; i++) {
-    const mv_source *source = core->sources.items[i];
+    const mv_from *source = core->sources.items[i];
     if (source->name && !source->schema && !source->cte &&
         !MV_ANALYZER_PUSH(analyzer, *list, ((edit){source->name_span.text, qualifier})))
       return false;
@@ -49,7 +49,7 @@ static bool qualify_tables(mv_analyzer *analyzer, const mv_core *core, const cha
 }
 
 static bool find_edits(mv_analyzer *analyzer, edits *list) {
-  const mv_statement *statement = analyzer->analysis->statement;
+  const mv_query *statement = analyzer->analysis->statement;
   const char *qualifier =
       mv_arena_printf(analyzer->arena, analyzer->status, "\"%w\".", analyzer->source->schema);
   for (size_t i = 0; i < statement->selects.count; i++) {
@@ -73,7 +73,8 @@ bool mv_plan_snapshot(mv_analyzer *analyzer) {
     return mv_fail(analyzer->status, "a snapshot view is stored whole and takes no window; remove "
                                      "the time options, or snapshot=true");
   edits list = {0};
-  if (!mv_vet_expressions(analyzer) || !mv_list_all_calls(analyzer) || !find_edits(analyzer, &list))
+  if (!mv_vet_expressions(analyzer) || !mv_list_all_calls(analyzer) ||
+      !mv_plan_snapshot_outputs(analyzer) || !find_edits(analyzer, &list))
     return false;
   mv_span span = analyzer->analysis->statement->select->span;
   const char *from = span.text, *end = span.text + span.size;

@@ -35,7 +35,8 @@ static int add_input(mv_analyzer *analyzer, const mv_expr *value, const mv_expr 
   mv_definition *definition = analyzer->definition;
   mv_input input = {print_input(analyzer, base_labels, value, guard),
                     print_label(analyzer, value ? value : guard),
-                    {MV_AFFINITY_NONE, "BINARY", MV_COLLATION_DEFAULT}};
+                    {MV_AFFINITY_NONE, "BINARY", MV_COLLATION_DEFAULT},
+                    value};
   if (!mv_list_calls(analyzer, value) || !mv_list_calls(analyzer, guard) ||
       !mv_ok(analyzer->status))
     return -1;

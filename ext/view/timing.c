@@ -34,7 +34,7 @@ static bool read_bucketing(const mv_analyzer *analyzer, const mv_expr *group, bu
 }
 
 static bool find_time_column(mv_analyzer *analyzer, const char *name) {
-  const mv_source *base = analyzer->aggregation->base;
+  const mv_from *base = analyzer->aggregation->base;
   const mv_renames *renames = analyzer->source->renames;
   /* As the SELECT would write it: `time = o.ts`. */
   const char *label = mv_source_label(base);

@@ -15,7 +15,7 @@ static bool add_source(mv_analyzer *analyzer, const mv_table *table) {
   return MV_ANALYZER_PUSH(analyzer, definition->sources, table);
 }
 
-static bool vet_source(mv_analyzer *analyzer, const mv_source *source) {
+static bool vet_source(mv_analyzer *analyzer, const mv_from *source) {
   mv_status *status = analyzer->status;
   const mv_table *table = source->table;
   if (source->select && !table)
@@ -42,7 +42,7 @@ static bool vet_source(mv_analyzer *analyzer, const mv_source *source) {
 }
 
 bool mv_vet_sources(mv_analyzer *analyzer) {
-  const mv_statement *statement = analyzer->analysis->statement;
+  const mv_query *statement = analyzer->analysis->statement;
   for (size_t i = 0; i < statement->selects.count; i++) {
     const mv_select *select = statement->selects.items[i];
     for (size_t j = 0; j < select->cores.count; j++) {
@@ -127,7 +127,7 @@ static mv_walk vet_node(void *context, mv_expr *expr) {
 }
 
 bool mv_vet_expressions(mv_analyzer *analyzer) {
-  const mv_statement *statement = analyzer->analysis->statement;
+  const mv_query *statement = analyzer->analysis->statement;
   for (size_t i = 0; i < statement->selects.count; i++)
     if (!mv_walk_select(statement->selects.items[i], vet_node, analyzer))
       return false;
@@ -152,7 +152,7 @@ bool mv_list_calls(mv_analyzer *analyzer, const mv_expr *expr) {
 }
 
 bool mv_list_all_calls(mv_analyzer *analyzer) {
-  const mv_statement *statement = analyzer->analysis->statement;
+  const mv_query *statement = analyzer->analysis->statement;
   for (size_t i = 0; i < statement->selects.count; i++)
     if (!mv_walk_select(statement->selects.items[i], note_call, analyzer))
       return false;
