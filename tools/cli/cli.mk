@@ -1,0 +1,5 @@
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tools/cli/*.c))
+
+$(BUILD)/bin/mview: $(CLI_OBJECTS) $(BUILD)/libmview.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
