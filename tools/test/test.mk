@@ -58,11 +58,8 @@ $(BUILD)/sqlite/%/bin/sqlite3:
 # One build meets each library, as it does on users' machines. It must also compile against each.
 test-versions: test-on-oldest test-on-newest ## Run the tests on SQLite 3.38 and on the newest
 
+test-on-%: RELEASE = $(abspath $(BUILD)/sqlite/$*)
 test-on-%: $(BUILD)/sqlite/%/bin/sqlite3 test-programs
 	@echo "SQLite $$($< --version | cut -d ' ' -f 1)"
-	@$(CC) -std=c11 -fsyntax-only $(WARNINGS) -Werror -I$(BUILD)/sqlite/$*/include -Iext -Iinclude \
-	  $(SOURCES)
-	@mkdir -p $(BUILD)/sqlite/$*/alone
-	@ln -sf ../lib/libsqlite3.so.0 ../bin/sqlite3 $(BUILD)/sqlite/$*/alone
-	@alone=$(abspath $(BUILD)/sqlite/$*/alone); \
-	  PATH=$$alone:$$PATH LD_LIBRARY_PATH=$$alone:$$alone/../lib $(RUN_TESTS)
+	@$(CC) -std=c11 -fsyntax-only $(WARNINGS) -Werror -I$(RELEASE)/include -Iext -Iinclude $(SOURCES)
+	@PATH="$(RELEASE)/bin:$$PATH" LD_PRELOAD=$(RELEASE)/lib/libsqlite3.so.0 $(RUN_TESTS)
