@@ -22,14 +22,12 @@ static const char *text_of(sqlite3_value *value, mv_status *status) {
 
 static const mv_aggregate *find(const mv_registry *registry, const char *phrase, int argument_count,
                                 mv_status *status) {
-  static const char suffix[] = " distinct";
   const mv_aggregate *aggregate = mv_aggregate_find(registry, phrase, argument_count, false);
-  size_t size = strlen(phrase);
-  char name[16] = "";
-  if (!aggregate && size > strlen(suffix) && size - strlen(suffix) < sizeof name &&
-      sqlite3_stricmp(phrase + size - strlen(suffix), suffix) == 0) {
-    memcpy(name, phrase, size - strlen(suffix));
-    aggregate = mv_aggregate_find(registry, name, argument_count, true);
+  const char *space = strchr(phrase, ' ');
+  if (!aggregate && space && sqlite3_stricmp(space, " distinct") == 0) {
+    char name[16];
+    sqlite3_snprintf(sizeof name, name, "%.*s", (int)(space - phrase), phrase);
+    aggregate = mv_aggregate_find(NULL, name, argument_count, true);
   }
   if (!aggregate)
     mv_fail(status, "mview: no aggregate %Q takes %d arguments; register it on this connection",
