@@ -1,0 +1,1 @@
+"""The benchmark: mview beside SQLite and DuckDB, with every answer checked."""
