@@ -51,7 +51,7 @@ const char *mv_seal_inspect(mv_site *site, const mv_owner *owner, uint64_t finge
   for (size_t i = 0; i < site->objects.count; i++) {
     const mv_object *object = &site->objects.items[i];
     bool covered = mv_object_belongs(object, owner) || (other && strcmp(object->name, other) == 0);
-    if (covered && object != seal && object != sentinel && object->position > limit)
+    if (covered && object->position > limit && object != seal && object != sentinel)
       return "mview's triggers were dropped and made again, so writes may have been missed";
   }
   return NULL;

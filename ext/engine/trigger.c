@@ -2,6 +2,7 @@
 
 #include "engine/seal.h"
 #include "sql/token.h"
+#include "store/captures.h"
 
 mv_draft mv_draft_begin(mv_site *site, const mv_table *table, const char *name) {
   mv_draft draft = {.table = table, .arena = site->arena, .status = site->status};
@@ -34,8 +35,8 @@ static const char *name_of(mv_site *site, mv_owner_kind kind, int64_t id, const 
 }
 
 static void put_mark(mv_draft *draft, const mv_trigger_plan *plan, const char *row) {
-  mv_put_format(&draft->text, " INSERT INTO _mview_writes VALUES (%lld, %s.\"%w\");",
-                (sqlite3_int64)plan->id, row, mv_place_name(plan->table, plan->key));
+  mv_put_format(&draft->text, MV_MARK_FORMAT "%s.\"%w\");", (sqlite3_int64)plan->id, row,
+                mv_place_name(plan->table, plan->key));
 }
 
 /* Most writes are past the tail, and end here. */

@@ -4,6 +4,7 @@
 #include "engine/trigger.h"
 
 #include "sql/token.h"
+#include "store/captures.h"
 
 #include <stdlib.h>
 
@@ -96,8 +97,8 @@ static void put_same_column(mv_draft *draft, const mv_index_term *term) {
 static void put_lookup(const lookup *self, mv_draft *draft) {
   const mv_index *index = self->index;
   mv_put_format(&draft->text,
-                " INSERT INTO _mview_writes VALUES (%lld, (SELECT " ALIAS ".\"%w\" FROM \"%w\" "
-                "AS " ALIAS " WHERE ",
+                MV_MARK_FORMAT "(SELECT " ALIAS ".\"%w\" FROM \"%w\" "
+                               "AS " ALIAS " WHERE ",
                 (sqlite3_int64)self->plan->id, mv_place_name(draft->table, self->plan->key),
                 draft->table->name);
   if (index->where_sql)
@@ -188,8 +189,8 @@ static mv_object update_trigger(const lookup *self) {
     mv_put_text(&draft.text, " AND ");
     put_index_exists(self, &draft);
   }
-  mv_put_format(&draft.text, " BEGIN INSERT INTO _mview_writes VALUES (%lld, old.\"%w\");",
-                (sqlite3_int64)self->plan->id, mv_place_name(table, self->plan->key));
+  mv_put_format(&draft.text, " BEGIN" MV_MARK_FORMAT "old.\"%w\");", (sqlite3_int64)self->plan->id,
+                mv_place_name(table, self->plan->key));
   put_lookup(self, &draft);
   return mv_draft_end(&draft, name);
 }

@@ -6,9 +6,9 @@
 /* The canary comes first: no writer depends on it, so it is the one to try dropping.
  *
  * Marking is a trigger of its own because SQLite sets up the registers of a whole trigger program
- * for each row, whatever its WHEN says. It hangs on a table, not on an SQL view, because migration
- * scripts drop every view while they work. An upsert is the only conflict clause that the outer
- * statement cannot override. */
+ * for each row, whatever its WHEN says; even a second column would slow each insert. It hangs on a
+ * table, not on an SQL view, because migration scripts drop every view while they work. An upsert
+ * is the only conflict clause that the outer statement cannot override. */
 static const mv_object shared[] = {
     TABLE("_mview_canary", "(owner, place)"),
     TABLE("_mview_tables", "(id INTEGER PRIMARY KEY, shard_rows, tail, key_index)"),
@@ -16,12 +16,12 @@ static const mv_object shared[] = {
     TABLE("_mview_marks",
           "(base, whole, last, least, greatest, PRIMARY KEY (base, whole, last)) WITHOUT ROWID"),
     TABLE("_mview_watches", "(view INTEGER PRIMARY KEY, changed)"),
-    TABLE("_mview_writes", "(base, key)"),
+    TABLE("_mview_writes", "(key)"),
     {MV_MARK_TRIGGER,
      "CREATE TRIGGER \"" MV_MARK_TRIGGER "\" BEFORE INSERT ON _mview_writes BEGIN "
      "INSERT INTO _mview_marks SELECT id, 0, coalesce((SELECT last FROM _mview_shards "
-     "WHERE base = new.base AND last >= new.key ORDER BY last LIMIT 1), tail), new.key, new.key "
-     "FROM _mview_tables WHERE id = new.base AND new.key <= tail "
+     "WHERE base = new.rowid AND last >= new.key ORDER BY last LIMIT 1), tail), new.key, new.key "
+     "FROM _mview_tables WHERE id = new.rowid AND new.key <= tail "
      "ON CONFLICT (base, whole, last) DO UPDATE SET "
      "least = CASE WHEN new.key < least THEN new.key ELSE least END, "
      "greatest = CASE WHEN new.key > greatest THEN new.key ELSE greatest END "

@@ -1,6 +1,6 @@
 /* The tables that captures and watches share, and their rows. Besides those of store/shards.h:
  *
- *   _mview_writes(base, key)       always empty; its trigger turns an inserted key into a mark
+ *   _mview_writes(key)             always empty; see MV_MARK_FORMAT
  *   _mview_watches(view, changed)  whether a source of a snapshot view was written
  *   _mview_canary(owner, place)    rows whose rowids equal `place` until rowids are renumbered */
 #ifndef MV_STORE_CAPTURES_H
@@ -10,6 +10,9 @@
 
 /* The trigger on _mview_writes, through which every mark is made. */
 #define MV_MARK_TRIGGER "_mview_mark"
+
+/* Marks a key of a capture, unless it is NULL or past the tail. The key and ");" follow. */
+#define MV_MARK_FORMAT " REPLACE INTO _mview_writes (rowid, key) VALUES (%lld, "
 
 /* The name of a shared object that is missing or altered, or NULL. */
 const char *mv_shared_missing(const mv_site *site);
