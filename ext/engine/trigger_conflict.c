@@ -14,12 +14,13 @@ typedef struct lookup {
   const mv_trigger_plan *plan;
   const mv_index *index;
   int64_t position;
+  bool same_key;
   bool *read;         /* every place that the index depends on */
   bool *computed;     /* those that must be final for the new entry to be computed */
   const char *doubts; /* when it cannot be: conditions, each after " OR " */
 } lookup;
 
-/* Rows that conflict on such an index have the same shard key, which is marked anyway. */
+/* Rows that conflict on such an index have the same shard key, so marking one marks the other. */
 static bool implies_same_key(const mv_trigger_plan *plan, const mv_index *index) {
   for (int i = 0; i < index->term_count; i++)
     if (index->terms[i].column == plan->key &&
@@ -185,23 +186,30 @@ static mv_object update_trigger(const lookup *self) {
   put_updated_columns(self, &draft);
   mv_put_format(&draft.text, " ON \"%w\" WHEN ", table->name);
   mv_draft_changed(&draft, self->read);
-  if (self->index->droppable) {
+  if (self->index->droppable && !self->same_key) {
     mv_put_text(&draft.text, " AND ");
     put_index_exists(self, &draft);
   }
   mv_put_format(&draft.text, " BEGIN" MV_MARK_FORMAT "old.\"%w\");", (sqlite3_int64)self->plan->id,
                 mv_place_name(table, self->plan->key));
-  put_lookup(self, &draft);
+  if (!self->same_key)
+    put_lookup(self, &draft);
   return mv_draft_end(&draft, name);
 }
 
 bool mv_triggers_of_conflicts(const mv_trigger_plan *plan, const mv_index *index, int64_t position,
                               mv_objects *triggers) {
   mv_site *site = plan->site;
-  lookup self = {.plan = plan, .index = index, .position = position};
-  if (index->unique && !implies_same_key(plan, index) && examine(&self) &&
-      MV_ARENA_PUSH(site->arena, *triggers, insert_trigger(&self), site->status))
-    (void)MV_ARENA_PUSH(site->arena, *triggers, update_trigger(&self), site->status);
+  lookup self = {.plan = plan,
+                 .index = index,
+                 .position = position,
+                 .same_key = implies_same_key(plan, index)};
+  /* Two rows come to share a rowid only by a write that sets it, which is marked anyway. */
+  if (!index->unique || (self.same_key && plan->table->rowid_name) || !examine(&self))
+    return mv_ok(site->status);
+  if (!self.same_key)
+    (void)MV_ARENA_PUSH(site->arena, *triggers, insert_trigger(&self), site->status);
+  (void)MV_ARENA_PUSH(site->arena, *triggers, update_trigger(&self), site->status);
   return mv_ok(site->status);
 }
 
