@@ -151,11 +151,12 @@ static mv_time decimal_time(const mv_decimal *decimal, mv_unit unit) {
 static mv_time text_time(mv_bytes text, mv_unit unit) {
   if (text.size == 0)
     return (mv_time){.form = MV_FORM_EMPTY};
-  mv_time time = mv_iso_read(text);
+  /* No number has a dash after four bytes and another after seven. */
+  bool dashed = text.size > 7 && text.data[4] == '-' && text.data[7] == '-';
   mv_decimal decimal;
-  if (time.form == MV_FORM_UNREADABLE && read_numeric_text(text, &decimal))
+  if (!dashed && read_numeric_text(text, &decimal))
     return decimal_time(&decimal, unit);
-  return time;
+  return mv_iso_read(text);
 }
 
 mv_time mv_time_read_any(const mv_value *value, mv_unit unit) {

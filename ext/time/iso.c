@@ -5,6 +5,7 @@
 
 enum {
   DATE_SIZE = 10,
+  PLAIN_SIZE = 19,
   NOT_DIGITS = 100, /* too large for any field */
   SQLITE_LARGEST_OFFSET_HOURS = 14
 };
@@ -22,12 +23,32 @@ static inline int take_pair(mv_cursor *cursor) {
   return digit_pair(cursor->at - 2);
 }
 
-static bool read_date(const uint8_t *at, int64_t *seconds) {
-  int century = digit_pair(at);
-  int year = digit_pair(at + 2);
-  mv_date date = {century * 100 + year, digit_pair(at + 5), digit_pair(at + 8)};
-  if (at[4] != '-' || at[7] != '-' || century == NOT_DIGITS || year == NOT_DIGITS ||
-      date.month < 1 || date.month > 12 || date.day < 1 ||
+/* Reads eight bytes at once. They must be digits where `pattern` has a 0, and equal it elsewhere.
+ * Each byte of `pairs` becomes the number that its digit and the next one make. */
+static inline bool read_pairs(const uint8_t *at, const char pattern[8], uint64_t *pairs) {
+  const uint64_t ones = 0x0101010101010101;
+  uint64_t values = 0;
+  uint64_t expected = 0;
+  memcpy(&values, at, 8);
+  memcpy(&expected, pattern, 8);
+  values ^= expected;
+  *pairs = values * 10 + (values >> 8);
+  /* Of the bytes in patterns, only 0 is even and has bit 1 clear. */
+  uint64_t largest = (~(expected | expected >> 1) & ones) * 9;
+  return !((values | (values + 0x7f * ones - largest)) & 0x80 * ones);
+}
+
+static inline int pair_at(uint64_t pairs, int position) {
+  return (uint8_t)(pairs >> 8 * position);
+}
+
+static inline bool read_date(const uint8_t *at, int64_t *seconds) {
+  uint64_t pairs = 0;
+  if (!read_pairs(at, "0000-00-", &pairs))
+    return false;
+  mv_date date = {pair_at(pairs, 0) * 100 + pair_at(pairs, 2), pair_at(pairs, 5),
+                  digit_pair(at + 8)};
+  if (date.month < 1 || date.month > 12 || date.day < 1 ||
       (date.day > 28 && date.day > mv_days_in_month(date.year, date.month)))
     return false;
   *seconds = mv_days_of(date) * MV_DAY;
@@ -165,7 +186,17 @@ static bool read_time(mv_cursor cursor, mv_time *time) {
          (!leap_second || place_leap_second(time));
 }
 
-mv_time mv_iso_read(mv_bytes text) {
+/* Most stored text is `YYYY-MM-DD HH:MM:SS`, which needs no cursor. */
+static inline bool read_plain(const uint8_t *at, int64_t *seconds) {
+  uint64_t pairs = 0;
+  if (!read_pairs(at + DATE_SIZE + 1, "00:00:00", &pairs) || pair_at(pairs, 0) > 23 ||
+      pair_at(pairs, 3) > 59 || pair_at(pairs, 6) > 59 || !read_date(at, seconds))
+    return false;
+  *seconds += pair_at(pairs, 0) * MV_HOUR + pair_at(pairs, 3) * MV_MINUTE + pair_at(pairs, 6);
+  return true;
+}
+
+static mv_time read_any(mv_bytes text) {
   const mv_time unreadable = {.form = MV_FORM_UNREADABLE};
   if (text.size < DATE_SIZE)
     return unreadable;
@@ -176,6 +207,15 @@ mv_time mv_iso_read(mv_bytes text) {
     time.form |= MV_FORM_IRREGULAR;
   }
   return read_time(cursor, &time) ? time : unreadable;
+}
+
+mv_time mv_iso_read(mv_bytes text) {
+  int64_t seconds = 0;
+  if (text.size == PLAIN_SIZE && (text.data[DATE_SIZE] == ' ' || text.data[DATE_SIZE] == 'T') &&
+      read_plain(text.data, &seconds))
+    return (mv_time){{seconds, 0},
+                     MV_FORM_ISO | (text.data[DATE_SIZE] == ' ' ? MV_FORM_SPACE : MV_FORM_T)};
+  return read_any(text);
 }
 
 static char *put_digits(char *at, char before, int64_t number, int width) {

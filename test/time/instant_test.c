@@ -2,8 +2,8 @@
 #include "time/calendar.h"
 #include "time/instant.h"
 
+#include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { NEW_YEAR = 1704067200, TEN = NEW_YEAR + 36000 }; /* 2024-01-01, and 10:00 that day */
@@ -125,6 +125,26 @@ static void refuses_what_is_no_time(void **state) {
   assert_int_equal(read_value(mv_blob((mv_bytes){0}), MV_UNIT_SECONDS).form, MV_FORM_UNREADABLE);
   assert_int_equal(read_text("", MV_UNIT_SECONDS).form, MV_FORM_EMPTY);
   assert_int_equal(read_text(NULL, MV_UNIT_SECONDS).form, MV_FORM_NULL);
+}
+
+static void no_byte_of_plain_text_may_be_of_another_kind(void **state) {
+  static const char plain[] = "2024-01-01 10:00:00";
+  for (size_t at = 0; at < strlen(plain); at++) {
+    for (int byte = 0; byte < 256; byte++) {
+      char text[sizeof plain];
+      memcpy(text, plain, sizeof plain);
+      text[at] = (char)byte;
+      text[strlen(plain)] = 'Z'; /* which takes the general path */
+      mv_time quick = read_value(mv_text(text, strlen(plain)), MV_UNIT_SECONDS);
+      mv_time general = read_value(mv_text(text, sizeof text), MV_UNIT_SECONDS);
+      if (quick.form == MV_FORM_UNREADABLE || (quick.form & MV_FORM_IRREGULAR))
+        continue;
+      assert_true(byte == plain[at] || (at == 10 && byte == 'T') ||
+                  (isdigit(byte) && isdigit(plain[at])));
+      assert_int_equal(general.form, quick.form | MV_FORM_UTC_MARK);
+      assert_instant(general, quick.instant.seconds, 0);
+    }
+  }
 }
 
 static void reads_numbers_in_each_unit(void **state) {
@@ -267,6 +287,7 @@ int main(void) {
       cmocka_unit_test(reads_iso_text_and_tells_its_form),
       cmocka_unit_test(reads_irregular_text),
       cmocka_unit_test(refuses_what_is_no_time),
+      cmocka_unit_test(no_byte_of_plain_text_may_be_of_another_kind),
       cmocka_unit_test(reads_numbers_in_each_unit),
       cmocka_unit_test(explains_numbers_out_of_range),
       cmocka_unit_test(a_real_is_the_instant_that_its_digits_say),
