@@ -15,10 +15,10 @@ static void insertion_sort(int64_t *integers, size_t count) {
 /* One stable pass of a radix sort, by a digit of each integer's distance from the least. */
 static void distribute(const int64_t *restrict from, int64_t *restrict to, size_t count,
                        uint64_t least, unsigned shift) {
-  size_t starts[DIGITS] = {0};
+  uint32_t starts[DIGITS] = {0};
   for (size_t i = 0; i < count; i++)
     starts[((uint64_t)from[i] - least) >> shift & (DIGITS - 1)]++;
-  for (size_t digit = 0, total = 0; digit < DIGITS; digit++) {
+  for (uint32_t digit = 0, total = 0; digit < DIGITS; digit++) {
     total += starts[digit];
     starts[digit] = total - starts[digit];
   }
@@ -26,10 +26,16 @@ static void distribute(const int64_t *restrict from, int64_t *restrict to, size_
     to[starts[((uint64_t)from[i] - least) >> shift & (DIGITS - 1)]++] = from[i];
 }
 
-bool mv_sort_integers(int64_t *integers, size_t count, mv_status *status) {
+static unsigned width_of(uint64_t number) {
+  return 64 - (unsigned)__builtin_clzll(number | 1);
+}
+
+/* Sorts by enough of the highest digits to tell most integers apart, and then each run that agrees
+ * in those. So a wide range costs no more passes than a narrow one. */
+static void sort(int64_t *integers, size_t count, int64_t *spare) {
   if (count <= FEW) {
     insertion_sort(integers, count);
-    return true;
+    return;
   }
   int64_t least = integers[0];
   int64_t greatest = least;
@@ -40,19 +46,36 @@ bool mv_sort_integers(int64_t *integers, size_t count, mv_status *status) {
     greatest = integers[i] > greatest ? integers[i] : greatest;
   }
   if (sorted)
-    return true;
-  int64_t *spare = sqlite3_malloc64(count * sizeof *spare);
-  if (!spare)
-    return mv_fail_memory(status);
-  uint64_t range = (uint64_t)greatest - (uint64_t)least;
+    return;
+  unsigned width = width_of((uint64_t)greatest - (uint64_t)least);
+  unsigned wanted = (width_of(count) / DIGIT_BITS + 1) * DIGIT_BITS;
+  unsigned ignored = width > wanted + DIGIT_BITS ? width - wanted : 0;
   bool in_spare = false;
-  for (unsigned shift = 0; shift < 64 && range >> shift; shift += DIGIT_BITS) {
+  for (unsigned shift = ignored; shift < width; shift += DIGIT_BITS) {
     distribute(in_spare ? spare : integers, in_spare ? integers : spare, count, (uint64_t)least,
                shift);
     in_spare = !in_spare;
   }
   if (in_spare)
     memcpy(integers, spare, count * sizeof *spare);
+  for (size_t start = 0, end = 0; ignored && start < count; start = end) {
+    uint64_t top = ((uint64_t)integers[start] - (uint64_t)least) >> ignored;
+    while (end < count && ((uint64_t)integers[end] - (uint64_t)least) >> ignored == top)
+      end++;
+    if (end - start > 1)
+      sort(integers + start, end - start, spare);
+  }
+}
+
+bool mv_sort_integers(int64_t *integers, size_t count, mv_status *status) {
+  if (count <= FEW) {
+    insertion_sort(integers, count);
+    return true;
+  }
+  int64_t *spare = sqlite3_malloc64(count * sizeof *spare);
+  if (!spare)
+    return mv_fail_memory(status);
+  sort(integers, count, spare);
   sqlite3_free(spare);
   return true;
 }

@@ -9,7 +9,7 @@
 
 #include "base/packed.h"
 
-/* Its time follows the count times the bytes that the integers' range needs. */
+/* A radix sort, of fewer than 2^32 integers. */
 bool mv_sort_integers(int64_t *integers, size_t count, mv_status *status);
 
 /* No two may be equal. The array is used for the gaps, and then put back. */

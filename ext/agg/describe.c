@@ -76,8 +76,8 @@ static void list_real(void *out, int64_t bits) {
 static void list_texts(const mv_agg_context *context, const mv_string_set *texts, bool readable,
                        mv_buffer *out) {
   mv_buffer room = {0};
-  for (size_t i = 0; i < mv_string_set_count(texts); i++) {
-    mv_bytes text = mv_string_set_at(texts, i);
+  for (mv_reader members = mv_string_set_members(texts); members.left;) {
+    mv_bytes text = mv_get_sized(&members);
     room.size = 0;
     if (!mv_buffer_extend(&room, text.size))
       break;
@@ -105,8 +105,8 @@ void mv_describe_distinct(const mv_agg_context *context, void *state, mv_buffer 
   list_texts(context, &set->texts, true, out);
   mv_put_text(out, "],\"blobs\":[");
   list_texts(context, &set->texts, false, out);
-  for (size_t i = 0; i < mv_string_set_count(&set->blobs); i++)
-    mv_put_json_hex(next_item(out), "", mv_string_set_at(&set->blobs, i));
+  for (mv_reader blobs = mv_string_set_members(&set->blobs); blobs.left;)
+    mv_put_json_hex(next_item(out), "", mv_get_sized(&blobs));
   mv_put_format(out, "],\"whole_reals\":%s", set->whole_reals ? "true" : "false");
   finish(context, out);
 }

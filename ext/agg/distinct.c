@@ -74,7 +74,6 @@ static void release(const mv_partial_kind *kind, void *state) {
 
 typedef struct tally {
   const mv_agg_context *context;
-  const mv_distinct *set;
   bool adding; /* or only counting */
   mv_sum sum;
 } tally;
@@ -94,57 +93,101 @@ static void take_real(void *self, int64_t bits) {
   take(self, mv_real(mv_integer(bits).real));
 }
 
-static int collate(const tally *self, uint32_t a, uint32_t b) {
-  const mv_collation *collation = self->context->collation;
-  const mv_string_set *texts = &self->set->texts;
-  return collation->compare(collation, mv_string_set_at(texts, a), mv_string_set_at(texts, b));
+static void take_integers(tally *self, mv_integer_set *set, void (*take_one)(void *, int64_t)) {
+  size_t count = mv_integer_set_count(set, self->context->status);
+  if (self->adding)
+    mv_integer_set_each(set, take_one, self);
+  else
+    self->sum.count += count;
+}
+
+static void take_strings(tally *self, const mv_string_set *set, mv_type type) {
+  if (!self->adding) {
+    self->sum.count += mv_string_set_count(set);
+    return;
+  }
+  for (mv_reader members = mv_string_set_members(set); members.left;) {
+    mv_value value = mv_blob(mv_get_sized(&members));
+    value.type = type;
+    take(self, value);
+  }
+}
+
+/* Texts that NOCASE or RTRIM holds equal fold to the same bytes, and add the same number. */
+static void take_folded(tally *self, const mv_string_set *texts) {
+  mv_status *status = self->context->status;
+  mv_string_set folded = {0};
+  mv_buffer room = {0};
+  for (mv_reader members = mv_string_set_members(texts); members.left && mv_ok(status);) {
+    mv_bytes text = mv_get_sized(&members);
+    room.size = 0;
+    mv_buffer_extend(&room, text.size);
+    if (mv_buffer_check(&room, status))
+      mv_string_set_add(&folded, mv_folded_text(self->context->collation, text, room.data), status);
+  }
+  take_strings(self, &folded, MV_TEXT);
+  mv_string_set_free(&folded);
+  mv_buffer_free(&room);
+}
+
+typedef struct collated {
+  const mv_collation *collation;
+  mv_bytes *texts;
+} collated;
+
+static int collate(const collated *list, uint32_t a, uint32_t b) {
+  return list->collation->compare(list->collation, list->texts[a], list->texts[b]);
 }
 
 /* Equal texts go by their bytes, so the one that stands for them does not depend on arrival. */
 static int text_order(void *context, uint32_t a, uint32_t b) {
-  const tally *self = context;
-  const mv_string_set *texts = &self->set->texts;
-  int order = collate(self, a, b);
-  return order ? order : mv_bytes_compare(mv_string_set_at(texts, a), mv_string_set_at(texts, b));
+  const collated *list = context;
+  int order = collate(list, a, b);
+  return order ? order : mv_bytes_compare(list->texts[a], list->texts[b]);
 }
 
-static void take_strings(tally *self) {
-  const mv_distinct *set = self->set;
-  size_t count = mv_string_set_count(&set->texts);
-  uint32_t *order = NULL;
-  if (self->context->collation && count > 1)
-    order = mv_sorted_indexes(count, text_order, self, self->context->status);
-  for (size_t i = 0; i < count; i++) {
-    if (order && i && collate(self, order[i - 1], order[i]) == 0)
-      continue;
-    mv_bytes text = mv_string_set_at(&set->texts, order ? order[i] : i);
-    take(self, mv_text(text.data, text.size));
+static void take_sorted(tally *self, const mv_string_set *texts) {
+  mv_status *status = self->context->status;
+  size_t count = mv_string_set_count(texts);
+  collated list = {self->context->collation, mv_allocate(count * sizeof(mv_bytes), status)};
+  if (!list.texts)
+    return;
+  mv_reader members = mv_string_set_members(texts);
+  for (size_t i = 0; i < count; i++)
+    list.texts[i] = mv_get_sized(&members);
+  uint32_t *order = mv_sorted_indexes(count, text_order, &list, status);
+  for (size_t i = 0; order && i < count; i++) {
+    if (!i || collate(&list, order[i - 1], order[i]) != 0)
+      take(self, mv_text(list.texts[order[i]].data, list.texts[order[i]].size));
   }
   sqlite3_free(order);
-  for (size_t i = 0; i < mv_string_set_count(&set->blobs); i++)
-    take(self, mv_blob(mv_string_set_at(&set->blobs, i)));
+  sqlite3_free(list.texts);
 }
 
-static size_t count_numbers(mv_distinct *set, mv_status *status) {
-  return mv_integer_set_count(&set->integers, status) + mv_integer_set_count(&set->reals, status);
+static mv_sum take_all(const mv_agg_context *context, mv_distinct *set, bool adding) {
+  tally self = {context, adding, {.inexact = set->whole_reals}};
+  take_integers(&self, &set->integers, take_integer);
+  take_integers(&self, &set->reals, take_real);
+  if (!context->collation || mv_string_set_count(&set->texts) < 2)
+    take_strings(&self, &set->texts, MV_TEXT);
+  else if (context->collation == &mv_nocase || context->collation == &mv_rtrim)
+    take_folded(&self, &set->texts);
+  else
+    take_sorted(&self, &set->texts);
+  take_strings(&self, &set->blobs, MV_BLOB);
+  return self.sum;
 }
 
 mv_value mv_finalize_count_distinct(const mv_agg_context *context, void *state,
                                     const mv_value *parameter, mv_arena *arena) {
   (void)parameter, (void)arena;
-  tally counted = {context, state, .sum.count = count_numbers(state, context->status)};
-  take_strings(&counted);
-  return mv_integer((int64_t)counted.sum.count);
+  return mv_integer((int64_t)take_all(context, state, false).count);
 }
 
 static mv_value finalize_as(mv_finalizer *finalize, const mv_agg_context *context,
                             mv_distinct *set) {
-  tally added = {context, set, .adding = true, .sum.inexact = set->whole_reals};
-  count_numbers(set, context->status);
-  mv_integer_set_each(&set->integers, take_integer, &added);
-  mv_integer_set_each(&set->reals, take_real, &added);
-  take_strings(&added);
-  return finalize(context, &added.sum, NULL, NULL);
+  mv_sum sum = take_all(context, set, true);
+  return finalize(context, &sum, NULL, NULL);
 }
 
 mv_value mv_finalize_sum_distinct(const mv_agg_context *context, void *state,

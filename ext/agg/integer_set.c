@@ -92,11 +92,22 @@ static uint64_t *make_page(mv_integer_set *set, int64_t number, mv_status *statu
 
 static size_t drop_repeats(int64_t *sorted, size_t count) {
   size_t kept = count > 0;
+  int64_t previous = sorted[0];
   for (size_t i = 1; i < count; i++) {
-    sorted[kept] = sorted[i];
-    kept += sorted[kept] != sorted[kept - 1];
+    int64_t member = sorted[i];
+    sorted[kept] = member;
+    kept += member != previous;
+    previous = member;
   }
   return kept;
+}
+
+static bool has_dense_page(const int64_t *sorted, size_t count) {
+  for (size_t i = DENSE - 1; i < count; i++) {
+    if (page_number(sorted[i]) == page_number(sorted[i - (DENSE - 1)]))
+      return true;
+  }
+  return false;
 }
 
 static bool tidy(mv_integer_set *set, mv_status *status) {
@@ -104,7 +115,7 @@ static bool tidy(mv_integer_set *set, mv_status *status) {
   if (!mv_sort_integers(loose, set->loose_count, status))
     return false;
   size_t count = drop_repeats(loose, set->loose_count);
-  size_t kept = count < DENSE && !set->pages ? count : 0;
+  size_t kept = set->pages || has_dense_page(loose, count) ? 0 : count;
   for (size_t start = kept, end = start; start < count; start = end) {
     int64_t number = page_number(loose[start]);
     while (end < count && page_number(loose[end]) == number)

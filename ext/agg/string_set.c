@@ -1,101 +1,179 @@
 #include "agg/string_set.h"
 
-#include "base/dictionary.h"
+#include "base/hash.h"
 
-enum { MOST_LISTED = 7 };
+enum {
+  MOST_UNHASHED = 8,
+  LONGEST_SIZE = 5, /* of the varint before a member */
+  BATCH = 16,       /* members whose cache misses overlap */
+};
+
+/* Open addressing with linear probing, at most half full. SQLite allocates less than 2 GB at once,
+ * so every size fits 32 bits. */
+typedef struct slot {
+  uint32_t hash;
+  uint32_t place; /* in `bytes`, plus one, so that 0 is a free slot */
+} slot;
 
 struct mv_strings {
-  mv_dictionary *dictionary; /* if there is one, the rest is unused */
-  uint8_t count;
-  uint8_t ends[MOST_LISTED];
+  slot *slots;
+  uint32_t slot_count; /* a power of two, or 0 */
+  uint32_t count;
+  uint32_t size, capacity;
   uint8_t bytes[];
 };
 
-static size_t start_of(const struct mv_strings *list, size_t index) {
-  return index ? list->ends[index - 1] : 0;
-}
-
-static mv_bytes listed(const struct mv_strings *list, size_t index) {
-  size_t start = start_of(list, index);
-  return (mv_bytes){list->bytes + start, list->ends[index] - start};
-}
-
-static bool make_dictionary(struct mv_strings *list, mv_status *status) {
-  list->dictionary = mv_allocate(sizeof *list->dictionary, status);
-  for (size_t i = 0; list->dictionary && i < list->count; i++)
-    mv_dictionary_add(list->dictionary, listed(list, i), status);
-  return list->dictionary != NULL;
-}
-
-/* Returns false if the member is neither there nor fits, and there was no failure. */
-static bool add_to_list(mv_string_set *set, mv_bytes member, mv_status *status) {
-  struct mv_strings *list = set->strings;
-  for (size_t i = 0; i < list->count; i++) {
-    if (mv_bytes_equal(listed(list, i), member))
-      return true;
-  }
-  size_t start = start_of(list, list->count);
-  if (list->count == MOST_LISTED || member.size > UINT8_MAX - start)
-    return false;
-  list = sqlite3_realloc64(list, sizeof *list + start + member.size);
-  if (!list)
-    return !mv_fail_memory(status);
-  if (member.size)
-    memcpy(list->bytes + start, member.data, member.size);
-  list->ends[list->count++] = (uint8_t)(start + member.size);
-  set->strings = list;
-  return true;
-}
-
-void mv_string_set_add(mv_string_set *set, mv_bytes member, mv_status *status) {
-  if (!set->strings)
-    set->strings = mv_allocate(sizeof *set->strings, status);
-  if (!set->strings)
-    return;
-  if (set->strings->dictionary ||
-      (!add_to_list(set, member, status) && make_dictionary(set->strings, status)))
-    mv_dictionary_add(set->strings->dictionary, member, status);
+mv_reader mv_string_set_members(const mv_string_set *set) {
+  const struct mv_strings *self = set->strings;
+  return mv_reader_of(self ? (mv_bytes){self->bytes, self->size} : (mv_bytes){0});
 }
 
 size_t mv_string_set_count(const mv_string_set *set) {
-  const struct mv_strings *strings = set->strings;
-  if (!strings)
-    return 0;
-  return strings->dictionary ? mv_dictionary_count(strings->dictionary) : strings->count;
+  return set->strings ? set->strings->count : 0;
 }
 
-mv_bytes mv_string_set_at(const mv_string_set *set, size_t index) {
-  const struct mv_strings *strings = set->strings;
-  return strings->dictionary ? mv_dictionary_entry(strings->dictionary, index)
-                             : listed(strings, index);
+/* mv_get_sized(), with no call for a short member. */
+static inline mv_bytes next_member(mv_reader *reader) {
+  return reader->left && *reader->at < 0x80 ? mv_get(reader, mv_get_byte(reader))
+                                            : mv_get_sized(reader);
+}
+
+static inline bool is_at(const struct mv_strings *self, size_t offset, mv_bytes member) {
+  mv_reader reader = mv_reader_of((mv_bytes){self->bytes + offset, self->size - offset});
+  return mv_bytes_equal(next_member(&reader), member);
+}
+
+static void put_slot(slot *slots, uint32_t count, slot entry) {
+  uint32_t at = entry.hash & (count - 1);
+  while (slots[at].place)
+    at = (at + 1) & (count - 1);
+  slots[at] = entry;
+}
+
+static bool grow_slots(mv_string_set *set, mv_status *status) {
+  struct mv_strings *self = set->strings;
+  uint32_t count = self->slots ? self->slot_count * 2 : 4 * MOST_UNHASHED;
+  slot *slots = mv_allocate(count * sizeof *slots, status);
+  if (!slots)
+    return false;
+  for (mv_reader members = mv_string_set_members(set); !self->slots && members.left;) {
+    uint32_t place = (uint32_t)(members.at - self->bytes) + 1;
+    put_slot(slots, count, (slot){(uint32_t)mv_hash(next_member(&members)), place});
+  }
+  for (size_t i = 0; self->slots && i < self->slot_count; i++) {
+    if (self->slots[i].place)
+      put_slot(slots, count, self->slots[i]);
+  }
+  sqlite3_free(self->slots);
+  self->slots = slots;
+  self->slot_count = count;
+  return true;
+}
+
+static bool reserve_bytes(mv_string_set *set, size_t more, mv_status *status) {
+  if (set->strings && more <= set->strings->capacity - set->strings->size)
+    return true;
+  struct mv_strings before = set->strings ? *set->strings : (struct mv_strings){0};
+  uint64_t capacity = (uint64_t)before.size * 2 + more;
+  struct mv_strings *self = sqlite3_realloc64(set->strings, sizeof *self + capacity);
+  if (!self)
+    return mv_fail_memory(status);
+  before.capacity = (uint32_t)capacity;
+  *self = before;
+  set->strings = self;
+  return true;
+}
+
+static void append(mv_string_set *set, mv_bytes member, uint32_t hash, mv_status *status) {
+  if (!reserve_bytes(set, LONGEST_SIZE + member.size + 1, status))
+    return;
+  struct mv_strings *self = set->strings;
+  if (self->count >= MOST_UNHASHED && self->count * 2 >= self->slot_count &&
+      !grow_slots(set, status))
+    return;
+  if (self->slots)
+    put_slot(self->slots, self->slot_count, (slot){hash, self->size + 1});
+  /* With the room that was reserved, this buffer never grows. */
+  mv_buffer bytes = {self->bytes, self->size, self->capacity, false};
+  mv_put_sized(&bytes, member);
+  self->size = (uint32_t)bytes.size;
+  self->count++;
+}
+
+static inline bool contains(const mv_string_set *set, mv_bytes member, uint32_t hash) {
+  const struct mv_strings *self = set->strings;
+  if (self && self->slots) {
+    uint32_t mask = self->slot_count - 1;
+    for (uint32_t at = hash & mask; self->slots[at].place; at = (at + 1) & mask) {
+      if (self->slots[at].hash == hash && is_at(self, self->slots[at].place - 1, member))
+        return true;
+    }
+    return false;
+  }
+  for (mv_reader members = mv_string_set_members(set); members.left;) {
+    if (mv_bytes_equal(next_member(&members), member))
+      return true;
+  }
+  return false;
+}
+
+void mv_string_set_add(mv_string_set *set, mv_bytes member, mv_status *status) {
+  uint32_t hash = (uint32_t)mv_hash(member);
+  if (!contains(set, member, hash))
+    append(set, member, hash, status);
+}
+
+/* A look-up in a large set misses the cache twice: for the slot, and for the bytes. Asking for
+ * those of a whole batch first lets the misses overlap. */
+static void add_batch(mv_string_set *set, const mv_bytes *members, size_t count,
+                      mv_status *status) {
+  const struct mv_strings *self = set->strings;
+  const slot *slots = self ? self->slots : NULL;
+  uint32_t hashes[BATCH];
+  for (size_t i = 0; i < count; i++) {
+    hashes[i] = (uint32_t)mv_hash(members[i]);
+    if (slots)
+      __builtin_prefetch(&slots[hashes[i] & (self->slot_count - 1)]);
+  }
+  for (size_t i = 0; slots && i < count; i++)
+    __builtin_prefetch(self->bytes + slots[hashes[i] & (self->slot_count - 1)].place);
+  for (size_t i = 0; i < count; i++) {
+    if (!contains(set, members[i], hashes[i]))
+      append(set, members[i], hashes[i], status);
+  }
+}
+
+static void add_all(mv_string_set *set, mv_reader *reader, uint64_t left, mv_status *status) {
+  while (left && mv_ok(status)) {
+    mv_bytes members[BATCH];
+    size_t count = left < BATCH ? (size_t)left : BATCH;
+    for (size_t i = 0; i < count; i++)
+      members[i] = next_member(reader);
+    if (reader->failed)
+      return;
+    add_batch(set, members, count, status);
+    left -= count;
+  }
 }
 
 void mv_string_set_merge(mv_string_set *into, const mv_string_set *from, mv_status *status) {
-  for (size_t i = 0, count = mv_string_set_count(from); i < count && mv_ok(status); i++)
-    mv_string_set_add(into, mv_string_set_at(from, i), status);
+  mv_reader members = mv_string_set_members(from);
+  add_all(into, &members, mv_string_set_count(from), status);
 }
 
 void mv_string_set_encode(const mv_string_set *set, mv_buffer *out) {
-  size_t count = mv_string_set_count(set);
-  mv_put_varint(out, count);
-  for (size_t i = 0; i < count; i++)
-    mv_put_sized(out, mv_string_set_at(set, i));
+  mv_reader members = mv_string_set_members(set);
+  mv_put_varint(out, mv_string_set_count(set));
+  mv_put(out, members.at, members.left);
 }
 
 void mv_string_set_decode(mv_string_set *into, mv_reader *reader, mv_status *status) {
-  for (uint64_t left = mv_get_varint(reader); left && mv_ok(status); left--) {
-    mv_bytes member = mv_get_sized(reader);
-    if (reader->failed)
-      return;
-    mv_string_set_add(into, member, status);
-  }
+  add_all(into, reader, mv_get_varint(reader), status);
 }
 
 void mv_string_set_free(mv_string_set *set) {
-  if (set->strings && set->strings->dictionary) {
-    mv_dictionary_free(set->strings->dictionary);
-    sqlite3_free(set->strings->dictionary);
-  }
+  if (set->strings)
+    sqlite3_free(set->strings->slots);
   sqlite3_free(set->strings);
   set->strings = NULL;
 }
