@@ -70,24 +70,27 @@ static bool grow_slots(mv_string_set *set, mv_status *status) {
   return true;
 }
 
-static bool reserve_bytes(mv_string_set *set, size_t more, mv_status *status) {
+/* NULL on failure. */
+static struct mv_strings *with_room(mv_string_set *set, size_t more, mv_status *status) {
   if (set->strings && more <= set->strings->capacity - set->strings->size)
-    return true;
+    return set->strings;
   struct mv_strings before = set->strings ? *set->strings : (struct mv_strings){0};
   uint64_t capacity = (uint64_t)before.size * 2 + more;
   struct mv_strings *self = sqlite3_realloc64(set->strings, sizeof *self + capacity);
-  if (!self)
-    return mv_fail_memory(status);
+  if (!self) {
+    mv_fail_memory(status);
+    return NULL;
+  }
   before.capacity = (uint32_t)capacity;
   *self = before;
   set->strings = self;
-  return true;
+  return self;
 }
 
 static void append(mv_string_set *set, mv_bytes member, uint32_t hash, mv_status *status) {
-  if (!reserve_bytes(set, LONGEST_SIZE + member.size + 1, status))
+  struct mv_strings *self = with_room(set, LONGEST_SIZE + member.size + 1, status);
+  if (!self)
     return;
-  struct mv_strings *self = set->strings;
   if (self->count >= MOST_UNHASHED && self->count * 2 >= self->slot_count &&
       !grow_slots(set, status))
     return;

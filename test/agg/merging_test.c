@@ -145,9 +145,10 @@ static void check_arg_extremes(trial *self) {
 }
 
 static void check_spread(trial *self) {
+  /* Two passes, less what the rounding of the mean adds. */
   mv_value squares =
-      ask(self, "SELECT CASE WHEN max(abs(x)) < 1e999 THEN sum((x - mean) * (x - mean)) END "
-                "FROM n, (SELECT avg(x) AS mean FROM n)");
+      ask(self, "SELECT CASE WHEN max(abs(x)) < 1e999 THEN sum(d * d) - sum(d) * avg(d) END "
+                "FROM (SELECT x, x - (SELECT avg(x) FROM n) AS d FROM n)");
   double count = (double)ask(self, "SELECT count(*) FROM n").integer;
   const char *names[] = {"var_pop", "var_samp", "stddev_pop", "stddev_samp"};
   for (int i = 0; i < 4; i++) {
