@@ -18,7 +18,7 @@ typedef struct mv_schema {
   uint64_t epoch;
   mv_arena arena;
   mv_catalog *catalog;
-  bool has_storage; /* mview's own tables are there */
+  bool has_records, has_blocks; /* mview's own tables are there */
   bool has_fault;   /* some view that was asked for has one */
   MV_LIST(mv_schema_item) items;
 } mv_schema;
@@ -28,6 +28,9 @@ typedef struct mv_schema {
 mv_schema *mv_schema_open(mv_connection *connection, const char *name, bool retry,
                           mv_status *status);
 void mv_schema_release(mv_schema *schema);
+
+/* Makes the next mv_schema_open() read the schema again. */
+void mv_schema_expire(mv_schema *schema);
 
 /* The view lives as long as the schema. NULL on failure. */
 mv_view *mv_schema_view(mv_schema *schema, size_t index, mv_status *status);

@@ -7,6 +7,7 @@
 #include "engine/watch.h"
 #include "format/directory.h"
 #include "store/blocks.h"
+#include "store/views.h"
 #include "view/definition.h"
 
 typedef struct mv_view {
@@ -18,13 +19,14 @@ typedef struct mv_view {
   const char *select;
   mv_options options; /* as created; mv_state has them as altered */
   int64_t id;         /* of its stored record; 0 if that is missing */
+  int64_t capture_id; /* that the record names */
   bool newer_format;
 
   /* Why it cannot be read at all. Then `definition` is NULL, unless only the base table is gone:
    * such an orphan can still answer from retired history. */
   mv_status fault;
   const mv_definition *definition;
-  const char *declaration; /* for sqlite3_declare_vtab(); never NULL */
+  const char *declaration; /* for sqlite3_declare_vtab(); NULL if nothing is known of it */
 
   const mv_zone *zone;
   mv_unit unit;
@@ -45,6 +47,8 @@ void mv_view_free(mv_view *view);
 /* Whether the view has a definition and a base table. If not, its fault goes to the status. */
 bool mv_view_require(const mv_view *view, mv_status *status);
 
+uint64_t mv_view_signature(const mv_view *view, int64_t capture, mv_unit unit);
+
 /* A failure that says nothing about the data: memory, locks, I/O, an interrupt. */
 bool mv_failure_is_passing(const mv_status *status);
 
@@ -59,6 +63,8 @@ typedef struct mv_state {
   int64_t built_at; /* of a snapshot view, in milliseconds since 1970 */
 } mv_state;
 
+#define MV_DAMAGE_PROBLEM "its stored partials are damaged; mview_rebuild makes them again"
+
 /* The state lives in the arena. */
 bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_status *status);
 
@@ -66,10 +72,12 @@ bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_sta
 mv_entries mv_state_history(const mv_state *state, mv_arena *arena, mv_status *status);
 void mv_blame_history(mv_status *status);
 
-/* The marks on the view's table, in order and apart, in the arena. */
+/* The marks on the view's table, in order and apart, in the arena. `for_reading` adds rowid -1 if it
+ * exists: a BEFORE trigger cannot tell it from an automatic one, so it is always read raw. */
 typedef MV_LIST(mv_keys) mv_key_list;
-mv_key_list mv_view_marks(const mv_view *view, mv_arena *arena, mv_status *status);
+mv_key_list mv_view_marks(const mv_view *view, bool for_reading, mv_arena *arena, mv_status *status);
 
+mv_record_store mv_view_records(const mv_view *view);
 mv_shard_store mv_view_shards(const mv_view *view);
 mv_block_store mv_view_blocks(const mv_view *view, bool history);
 mv_watch mv_view_watch(const mv_view *view);

@@ -20,7 +20,7 @@
 #include "format/span.h"
 
 typedef struct mv_bucket {
-  mv_span span;
+  mv_time_span span;
   uint32_t first_zone, last_zone;
 } mv_bucket;
 

@@ -40,7 +40,7 @@ typedef struct mv_entry {
   int64_t unbuilt;
   int64_t held;    /* unbuilt, and left so until a rebuild: WITH NO DATA */
   mv_keys written; /* of a shard, since it was last counted */
-  mv_span span;    /* when last built */
+  mv_time_span span;    /* when last built */
 } mv_entry;
 
 typedef MV_LIST(mv_entry) mv_entries;

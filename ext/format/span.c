@@ -1,6 +1,6 @@
 #include "format/span.h"
 
-void mv_span_merge(mv_span *into, const mv_span *from) {
+void mv_span_merge(mv_time_span *into, const mv_time_span *from) {
   if (mv_span_is_timed(from)) {
     bool fresh = !mv_span_is_timed(into);
     into->first = fresh ? from->first : mv_earlier(into->first, from->first);
@@ -41,7 +41,7 @@ bool mv_positions_meet_rows(const mv_positions *positions, uint32_t forms, mv_in
 
 enum { INTEGER_LANES = 6, VALUE_LANES = 2 };
 
-void mv_put_spans(mv_buffer *buffer, const mv_span *spans, size_t stride, size_t count) {
+void mv_put_spans(mv_buffer *buffer, const mv_time_span *spans, size_t stride, size_t count) {
   mv_value *values = sqlite3_malloc64(
       count * (VALUE_LANES * sizeof(mv_value) + INTEGER_LANES * sizeof(int64_t)) + 1);
   if (!values) {
@@ -49,9 +49,9 @@ void mv_put_spans(mv_buffer *buffer, const mv_span *spans, size_t stride, size_t
     return;
   }
   int64_t *integers = (int64_t *)(values + VALUE_LANES * count);
-  const mv_span *times = NULL;
+  const mv_time_span *times = NULL;
   for (size_t i = count; i-- > 0;) {
-    const mv_span *span = (const mv_span *)((const char *)spans + i * stride);
+    const mv_time_span *span = (const mv_time_span *)((const char *)spans + i * stride);
     /* An untimed span repeats its neighbour's times, which keeps the arrays narrow. */
     if (!times || mv_span_is_timed(span))
       times = span;
@@ -96,8 +96,8 @@ static mv_instant first_at(const mv_spans *spans, size_t index) {
                     mv_integer_at(&spans->first_nanoseconds, index));
 }
 
-mv_span mv_span_at(const mv_spans *spans, size_t index) {
-  mv_span span = {.forms = (uint32_t)mv_integer_at(&spans->forms, index),
+mv_time_span mv_span_at(const mv_spans *spans, size_t index) {
+  mv_time_span span = {.forms = (uint32_t)mv_integer_at(&spans->forms, index),
                   .rows = mv_integer_at(&spans->rows, index),
                   .first = first_at(spans, index),
                   .least = mv_value_at(&spans->least, index),

@@ -12,15 +12,15 @@
 #include "time/grain.h"
 
 /* All zeros is the span of no rows. */
-typedef struct mv_span {
+typedef struct mv_time_span {
   uint32_t forms; /* the union of the rows' MV_FORM_ bits */
   int64_t rows;
   /* The rest covers the readable times only, and means something only with MV_FORMS_TIMED. */
   mv_instant first, last;
   mv_value least, greatest; /* as stored, in SQLite's BINARY order */
-} mv_span;
+} mv_time_span;
 
-static inline bool mv_span_is_timed(const mv_span *span) {
+static inline bool mv_span_is_timed(const mv_time_span *span) {
   return span->forms & MV_FORMS_TIMED;
 }
 
@@ -31,7 +31,7 @@ static inline mv_instant mv_position(uint32_t form, mv_instant first) {
 }
 
 /* Widens `into`, which then may borrow the values of `from`. */
-void mv_span_merge(mv_span *into, const mv_span *from);
+void mv_span_merge(mv_time_span *into, const mv_time_span *from);
 
 /* Sets of positions, as intervals in order that do not overlap. NULL is the set of all. */
 typedef MV_LIST(mv_interval) mv_positions;
@@ -48,11 +48,11 @@ typedef struct mv_spans {
 } mv_spans;
 
 /* Span i is at `stride` * i bytes from `spans`. */
-void mv_put_spans(mv_buffer *buffer, const mv_span *spans, size_t stride, size_t count);
+void mv_put_spans(mv_buffer *buffer, const mv_time_span *spans, size_t stride, size_t count);
 mv_spans mv_get_spans(mv_reader *reader, size_t count);
 
 /* Borrows from the array. Whatever the bytes hold, the instants are in range and in order. */
-mv_span mv_span_at(const mv_spans *spans, size_t index);
+mv_time_span mv_span_at(const mv_spans *spans, size_t index);
 mv_instant mv_position_at(const mv_spans *spans, size_t index);
 
 static inline int64_t mv_clamp_seconds(int64_t seconds) {

@@ -17,10 +17,10 @@ enum { MV_SLICER_PARAMETER = 3 };
 typedef struct mv_slicer {
   /* The one slot of all the rows, MV_OUTSIDE or MV_CUT. The span may be a bucket's, a shard's or a
    * tier's. MV_CUT is always safe, and is the answer on failure. */
-  uint32_t (*judge)(struct mv_slicer *self, const mv_span *span, mv_status *status);
+  uint32_t (*judge)(struct mv_slicer *self, const mv_time_span *span, mv_status *status);
 
   /* Instants outside which none of the span's timed rows is wanted. MV_ALL_TIME is always safe. */
-  mv_interval (*wanted)(struct mv_slicer *self, const mv_span *span);
+  mv_interval (*wanted)(struct mv_slicer *self, const mv_time_span *span);
 
   /* The slot of one raw row that has passed `filter`, MV_OUTSIDE or MV_UNREADABLE. `values` are its
    * stored time and then its `columns`. MV_OUTSIDE on failure. */

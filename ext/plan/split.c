@@ -81,7 +81,7 @@ static void judge_buckets(splitter *self, const visit *node, const mv_cell_block
   }
   cut->adjacent = false;
   for (uint32_t bucket = first; bucket < end && mv_ok(self->split.status); bucket++) {
-    mv_span span = mv_span_at(&block->spans, bucket);
+    mv_time_span span = mv_span_at(&block->spans, bucket);
     uint32_t slot = self->split.slicer->judge(self->split.slicer, &span, self->split.status);
     if (slot == MV_CUT) {
       add_cut(self, block, bucket, cut);
@@ -127,6 +127,9 @@ static void read_zones(splitter *self, const visit *node, const mv_cell_block *b
   mv_split *split = &self->split;
   mv_interval wanted = split->slicer->wanted(split->slicer, &node->entry->span);
   const mv_positions *only = cut ? &cut->positions : NULL;
+  if (!block->zone_count)
+    split->sink->read(split->sink, node->entry, cut ? MV_PIECE_PARTIAL_BUCKET : MV_PIECE_RAW,
+                      node->range, only);
   mv_range run = {0};
   bool in_run = false;
   mv_value after = {0};
@@ -194,7 +197,7 @@ static void visit_entry(splitter *self, const mv_entry *entry, mv_value after,
                mv_value_identical(&node.range.last, &entry->last);
   mv_keys written = marks_within(self, &node.range);
   bool current = written.least.type == MV_NULL && mv_entry_is_current(entry);
-  const mv_span *span = &entry->span;
+  const mv_time_span *span = &entry->span;
   if (current) {
     if (!mv_positions_meet_rows(only, span->forms, span->first, span->last))
       return;

@@ -53,13 +53,13 @@ static bool mixes_forms(const mv_window *self, uint32_t forms) {
   return !self->form && self->grain.kind && forms & MV_FORM_ISO && forms & MV_FORMS_NUMERIC;
 }
 
-static mv_interval wanted(mv_slicer *slicer, const mv_span *span) {
+static mv_interval wanted(mv_slicer *slicer, const mv_time_span *span) {
   const mv_window *self = (const mv_window *)slicer;
   return self
       ->wanted[mixes_forms(self, span->forms) ? MV_BUCKET_NULL : bucket_form(self, span->forms)];
 }
 
-static uint32_t judge_timed(mv_window *self, const mv_span *span, mv_status *status) {
+static uint32_t judge_timed(mv_window *self, const mv_time_span *span, mv_status *status) {
   mv_interval interval = wanted(&self->slicer, span);
   if (mv_before(span->last, interval.from) || !mv_before(span->first, interval.to) ||
       !mv_before(interval.from, interval.to))
@@ -73,7 +73,7 @@ static uint32_t judge_timed(mv_window *self, const mv_span *span, mv_status *sta
   return mv_ok(status) && mv_before(span->last, self->slots.items[slot].bucket.to) ? slot : MV_CUT;
 }
 
-static uint32_t judge(mv_slicer *slicer, const mv_span *span, mv_status *status) {
+static uint32_t judge(mv_slicer *slicer, const mv_time_span *span, mv_status *status) {
   mv_window *self = (mv_window *)slicer;
   uint32_t verdict = mv_span_is_timed(span) ? judge_timed(self, span, status) : MV_NONE;
   for (uint32_t form = 1; form <= MV_FORM_UNREADABLE; form <<= 1) {
