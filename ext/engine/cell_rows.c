@@ -53,7 +53,7 @@ static void merge_cells(const mv_cell_table *table, uint32_t into, uint32_t from
 }
 
 void mv_cell_rows_sort(mv_cell_rows *self, const uint32_t *slot_ranks, size_t slot_count,
-                       const mv_collation *const *collations) {
+                       const mv_collation *const *collations, bool merge) {
   const mv_cell_table *table = self->table;
   uint32_t *ranks = mv_key_ranks(&table->groups, table->key_count, collations, table->status);
   uint32_t *by_key = ranks ? mv_cells_by_rank(table, NULL, true, ranks, table->recent.count) : NULL;
@@ -61,7 +61,7 @@ void mv_cell_rows_sort(mv_cell_rows *self, const uint32_t *slot_ranks, size_t sl
   size_t count = 0;
   for (size_t i = 0; self->order && i < table->cells.count; i++) {
     const mv_cell *cell = &table->cells.items[self->order[i]];
-    const mv_cell *previous = count ? &table->cells.items[self->order[count - 1]] : NULL;
+    const mv_cell *previous = merge && count ? &table->cells.items[self->order[count - 1]] : NULL;
     if (previous && previous->slot == cell->slot && ranks[previous->group] == ranks[cell->group])
       merge_cells(table, self->order[count - 1], self->order[i]);
     else

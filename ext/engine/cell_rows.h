@@ -22,10 +22,10 @@ typedef struct mv_cell_rows {
 
 void mv_cell_rows_open(mv_cell_rows *rows);
 
-/* Orders the rows by their slots' ranks and then by their keys, and merges the cells whose keys
- * SQL takes for equal. */
+/* Orders the rows by their slots' ranks and then by their keys. With `merge`, cells whose keys SQL
+ * takes for equal become one. */
 void mv_cell_rows_sort(mv_cell_rows *rows, const uint32_t *slot_ranks, size_t slot_count,
-                       const mv_collation *const *collations);
+ const mv_collation *const *collations, bool merge);
 
 /* Repeats each row as often as its first measure says. The rows must be sorted. */
 void mv_cell_rows_repeat(mv_cell_rows *rows);

@@ -21,10 +21,13 @@ void mv_bind_range(mv_statement *statement, const mv_view *view, const mv_range 
 typedef struct mv_cut {
   mv_value last; /* in the arena; NULL if the range is empty */
   int64_t rows;
+  bool full; /* the range had that many rows */
 } mv_cut;
 
 mv_cut mv_cut_range(const mv_view *view, mv_range range, int64_t rows, mv_arena *arena,
                     mv_status *status);
+
+int64_t mv_count_rows(const mv_view *view, const mv_range *range, mv_status *status);
 
 /* The stored time of the row with the greatest key. */
 mv_time mv_time_of_last_row(const mv_view *view, mv_status *status);

@@ -6,11 +6,12 @@
 
 /* These run one CREATE VIRTUAL TABLE or DROP TABLE, and so are all or nothing. `options` is text as
  * for mview_create, or NULL. Creating returns whether it made a view. Dropping fails with a message
- * if the view has retired history. Messages start with the view's name. */
+ * if the view has retired history. */
 bool mv_create(mv_connection *connection, mv_qualified_name name, const char *select,
                const char *options, mv_status *status);
 bool mv_drop(mv_view *view, mv_status *status);
 
+/* Call it inside mv_atomically(). */
 bool mv_alter(mv_view *view, const char *options, mv_status *status);
 
 /* The work of xCreate, xDestroy and xRename, whose statement undoes it on failure. */
@@ -22,5 +23,8 @@ bool mv_on_rename(mv_view *view, const char *name, mv_status *status);
 /* Gives the view a record, a sound capture and an empty tree. The view is then out of date: open it
  * again. */
 bool mv_repair(mv_view *view, mv_status *status);
+
+/* Replaces the outdated triggers of a sound capture. The view is then out of date too. */
+bool mv_renew_triggers(mv_view *view, mv_status *status);
 
 #endif

@@ -40,6 +40,7 @@ bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_sta
   const char *altered = mv_record_text(&record, MV_RECORD_OPTIONS);
   if (altered)
     mv_options_parse(&state->options, altered, MV_IN_ALTER, arena, status);
+  state->generation = mv_record_integer(&record, MV_RECORD_GENERATION);
   state->history = mv_record_bytes(&record, MV_RECORD_HISTORY);
   state->stored_root = mv_record_bytes(&record, MV_RECORD_ROOT);
   state->outdated = mv_record_integer(&record, MV_RECORD_OUTDATED);

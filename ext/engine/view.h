@@ -57,6 +57,7 @@ typedef struct mv_state {
   const char *problem; /* why the partials cannot be used, or NULL */
   bool foreign;        /* the problem is only that this connection gives SQL another meaning */
   mv_entries root;     /* empty if there is a problem */
+  int64_t generation;
   mv_bytes stored_root;
   mv_bytes history; /* a directory, or empty */
   bool outdated;    /* of a snapshot view: its sources changed before the watch was last reset */

@@ -9,18 +9,14 @@ void mv_keys_merge(mv_keys *into, const mv_keys *from) {
     into->greatest = from->greatest;
 }
 
-mv_entry mv_entries_total(const mv_entry *entries, size_t count) {
-  mv_entry total = {0};
-  for (size_t i = 0; i < count; i++) {
-    total.last = entries[i].last;
-    total.base_rows += entries[i].base_rows;
-    total.shards += entries[i].shards;
-    total.changed += entries[i].changed;
-    total.unbuilt += entries[i].unbuilt;
-    total.held += entries[i].held;
-    mv_span_merge(&total.span, &entries[i].span);
-  }
-  return total;
+void mv_entry_add(mv_entry *total, const mv_entry *next) {
+  total->last = next->last;
+  total->base_rows += next->base_rows;
+  total->shards += next->shards;
+  total->changed += next->changed;
+  total->unbuilt += next->unbuilt;
+  total->held += next->held;
+  mv_span_merge(&total->span, &next->span);
 }
 
 static void put_reference(mv_buffer *buffer, mv_reference reference) {

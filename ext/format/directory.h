@@ -31,7 +31,7 @@ typedef struct mv_range {
 typedef struct mv_entry {
   mv_value last;
   int level;             /* 0 for a shard */
-  bool settled;          /* a tier whose cells are made, or were found not worth making */
+  bool settled;          /* no tier here or below is current and still waits for its cells */
   mv_reference cells;    /* a changed shard keeps them for their zones; a stale tier has none */
   mv_reference children; /* of a tier */
   int64_t base_rows;     /* also those that WHERE rejects, when last counted */
@@ -57,8 +57,8 @@ static inline bool mv_key_is_after(const mv_value *key, const mv_value *after) {
   return mv_value_compare(key, after, NULL) > 0;
 }
 
-/* Sums up entries as their parent would, without its level and references. */
-mv_entry mv_entries_total(const mv_entry *entries, size_t count);
+/* Adds an entry's counts and span to those of its parent. */
+void mv_entry_add(mv_entry *total, const mv_entry *next);
 
 void mv_put_directory(mv_buffer *buffer, const mv_entry *entries, size_t count);
 

@@ -3,7 +3,7 @@
 #include "format/seal.h"
 
 static const char *const field_names[MV_RECORD_FIELDS] = {
-    "id",      "format",      "name", "capture",  "signature", "environment", "doubted",
+    "id",      "format",      "name", "generation", "capture",  "signature", "environment", "doubted",
     "options", "declaration", "base", "outdated", "built_at",  "history",     "root"};
 
 bool mv_record_is_readable(const mv_record *record, mv_status *status) {
@@ -19,7 +19,8 @@ bool mv_storage_create(const mv_record_store *store, mv_status *status) {
   return mv_execute(
       store->database, status,
       "CREATE TABLE IF NOT EXISTS \"%w\"._mview_views(id INTEGER PRIMARY KEY, format INTEGER, "
-      "name TEXT COLLATE NOCASE, capture INTEGER, signature INTEGER, environment INTEGER, "
+      "name TEXT COLLATE NOCASE, generation INTEGER DEFAULT 0, capture INTEGER, "
+ " signature INTEGER, environment INTEGER, "
       "doubted INTEGER, options TEXT, declaration TEXT, base BLOB, outdated INTEGER, "
       "built_at INTEGER, history BLOB, root BLOB);"
       "CREATE TABLE IF NOT EXISTS \"%w\"._mview_blocks(id INTEGER PRIMARY KEY, data BLOB)",
@@ -58,6 +59,14 @@ mv_record mv_record_find(const mv_record_store *store, mv_record_field field, mv
   return records.count ? records.items[0] : (mv_record){0};
 }
 
+bool mv_has_records(const mv_record_store *store, mv_status *status) {
+  mv_statement select =
+      mv_prepare(store->database, status, "SELECT 1 FROM \"%w\"._mview_views", store->schema);
+  bool any = mv_step(&select);
+  mv_finish(&select);
+  return any;
+}
+
 int64_t mv_record_add(const mv_record_store *store, const char *name, mv_status *status) {
   mv_statement insert = mv_prepare(
       store->database, status,
@@ -76,7 +85,8 @@ bool mv_record_set(const mv_record_store *store, int64_t id, mv_record_field fie
                    mv_status *status) {
   mv_statement update =
       mv_prepare(store->database, status,
-                 "UPDATE \"%w\"._mview_views SET %s = ?2 WHERE id BETWEEN abs(?1) AND ?1",
+                 "UPDATE \"%w\"._mview_views SET %s = ?2, generation = generation + 1 "
+"WHERE id BETWEEN abs(?1) AND ?1",
                  store->schema, field_names[field]);
   mv_bind(&update, 1, mv_integer(id));
   mv_bind(&update, 2, value);

@@ -10,6 +10,7 @@ typedef enum mv_record_field {
   MV_RECORD_ID,
   MV_RECORD_FORMAT,
   MV_RECORD_NAME,
+  MV_RECORD_GENERATION, /* rises with every change to the record */
   MV_RECORD_CAPTURE,
   MV_RECORD_SIGNATURE,
   MV_RECORD_ENVIRONMENT,
@@ -60,6 +61,8 @@ mv_records mv_records_find(const mv_record_store *store, mv_record_field field, 
                            mv_arena *arena, mv_status *status);
 mv_record mv_record_find(const mv_record_store *store, mv_record_field field, mv_value value,
                          mv_arena *arena, mv_status *status);
+
+bool mv_has_records(const mv_record_store *store, mv_status *status);
 
 /* Returns the id of a record that has only its name and format. */
 int64_t mv_record_add(const mv_record_store *store, const char *name, mv_status *status);

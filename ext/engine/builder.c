@@ -1,0 +1,204 @@
+#include "engine/builder.h"
+
+#include "engine/feed.h"
+
+/* An edge reads half a zone too many at its far end, and a zone costs some six bytes. */
+enum { ZONE_ROWS = 128 };
+
+/* Room for a text time that is kept while rows come and go. */
+typedef struct text_room {
+  uint8_t *bytes;
+  uint32_t size;
+} text_room;
+
+struct mv_builder {
+  mv_row_observer observer;
+  mv_view *view;
+  mv_status *status;
+  bool history;
+  mv_arena arena;
+  mv_window window;
+  mv_cell_table table;
+  mv_feed *feed;
+
+  mv_arena scratch; /* for one block */
+  MV_LIST(mv_bucket) buckets;
+  MV_LIST(text_room) rooms; /* two for each bucket */
+  MV_LIST(mv_row_zone) zones;
+  text_room key_room;
+  size_t zone_rows;
+  bool out_of_order; /* SQLite did not give the rows in key order */
+  mv_buffer block;
+};
+
+static inline void keep(mv_builder *self, mv_value *kept, const mv_value *value, text_room *room) {
+  *kept = *value;
+  if (!mv_has_bytes(value))
+    return;
+  if (value->size >= room->size) {
+    room->size = 2 * value->size + 1;
+    room->bytes = mv_arena_allocate(&self->scratch, room->size, self->status);
+  }
+  if (room->bytes && value->size)
+    memcpy(room->bytes, value->data, value->size);
+  *kept = room->bytes ? *kept : (mv_value){0};
+  kept->data = room->bytes;
+}
+
+static inline int compare(const mv_value *a, const mv_value *b) {
+  if (a->type == MV_INTEGER && b->type == MV_INTEGER)
+    return (a->integer > b->integer) - (a->integer < b->integer);
+  return mv_value_compare(a, b, NULL);
+}
+
+/* Returns the zone of the row. Equal keys stay in one. */
+static inline uint32_t observe_zone(mv_builder *self, const mv_time *time, const mv_value *key) {
+  mv_row_zone *zone = self->zones.count ? &self->zones.items[self->zones.count - 1] : NULL;
+  int order = zone ? compare(key, &zone->last) : 1;
+  self->out_of_order |= order < 0;
+  if (!zone || (self->zone_rows >= ZONE_ROWS && order > 0)) {
+    mv_row_zone fresh = {.first_second = zone ? zone->last_second : 0};
+    fresh.last_second = fresh.first_second;
+    if (!MV_PUSH(self->zones, fresh, self->status))
+      return 0;
+    zone = &self->zones.items[self->zones.count - 1];
+    self->zone_rows = 0;
+    self->key_room = (text_room){0};
+  }
+  self->zone_rows++;
+  keep(self, &zone->last, key, &self->key_room);
+  if (time->form & MV_FORMS_TIMED) {
+    bool fresh = !(zone->forms & MV_FORMS_TIMED);
+    if (fresh || time->instant.seconds < zone->first_second)
+      zone->first_second = time->instant.seconds;
+    if (fresh || time->instant.seconds > zone->last_second)
+      zone->last_second = time->instant.seconds;
+  }
+  zone->forms |= time->form;
+  return (uint32_t)self->zones.count - 1;
+}
+
+static bool add_buckets(mv_builder *self, uint32_t slot) {
+  while (self->buckets.count <= slot) {
+    if (!MV_PUSH(self->buckets, (mv_bucket){0}, self->status) ||
+        !MV_PUSH(self->rooms, (text_room){0}, self->status) ||
+        !MV_PUSH(self->rooms, (text_room){0}, self->status))
+      return false;
+  }
+  return true;
+}
+
+static void observe(mv_row_observer *observer, uint32_t slot, const mv_time *time,
+                    const mv_value *stored, const mv_value *key) {
+  mv_builder *self = (mv_builder *)observer;
+  if (slot >= self->buckets.count && !add_buckets(self, slot))
+    return;
+  mv_bucket *bucket = &self->buckets.items[slot];
+  mv_time_span *span = &bucket->span;
+  bool fresh = span->rows++ == 0;
+  bucket->last_zone = key ? observe_zone(self, time, key) : 0;
+  if (fresh)
+    bucket->first_zone = bucket->last_zone;
+  span->forms |= time->form;
+  if (!(time->form & MV_FORMS_TIMED))
+    return;
+  if (fresh || mv_before(time->instant, span->first))
+    span->first = time->instant;
+  if (fresh || mv_before(span->last, time->instant))
+    span->last = time->instant;
+  if (fresh || compare(stored, &span->least) < 0)
+    keep(self, &span->least, stored, &self->rooms.items[2 * (size_t)slot]);
+  if (fresh || compare(stored, &span->greatest) > 0)
+    keep(self, &span->greatest, stored, &self->rooms.items[2 * (size_t)slot + 1]);
+}
+
+mv_window mv_building_window(const mv_view *view, mv_grain grain) {
+  mv_window window = mv_window_of(view->unit, view->zone, grain, MV_BUCKET_NUMBER);
+  window.keeps_untimed_apart = true;
+  return window;
+}
+
+static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, mv_slicer *slicer,
+                                mv_status *status) {
+  const mv_definition *definition = view->definition;
+  mv_builder *self = mv_ok(status) ? mv_allocate(sizeof *self, status) : NULL;
+  if (!self)
+    return NULL;
+  *self = (mv_builder){.observer = {observe, !retire_before},
+                       .view = view,
+                       .status = status,
+                       .history = retire_before != NULL,
+                       .window = mv_building_window(view, view->options.time_bucket)};
+  if (retire_before) {
+    mv_window_bound(&self->window, (mv_interval){MV_DAWN, *retire_before});
+    mv_window_add_sieve(&self->window, definition->inputs.items[definition->time_input].sql,
+                        &self->arena, status);
+  }
+  mv_source source = {.view = view};
+  mv_question question = {.sources = &source, .slicer = slicer ? slicer : &self->window.slicer};
+  if (mv_source_open_table(&source, (int)definition->keys.count, (int)definition->partials.count,
+                           &self->table, &self->arena, status))
+    self->feed = mv_feed_open(&question, &self->table, &self->observer, &self->arena);
+  if (mv_ok(status))
+    return self;
+  mv_builder_close(self);
+  return NULL;
+}
+
+mv_builder *mv_builder_open(mv_view *view, const mv_instant *retire_before, mv_status *status) {
+  return open_builder(view, retire_before, NULL, status);
+}
+
+mv_builder *mv_builder_open_sliced(mv_view *view, mv_slicer *slicer, mv_status *status) {
+  return open_builder(view, NULL, slicer, status);
+}
+
+/* Zones mean nothing unless the rows came in key order. */
+static void make_one_zone(mv_builder *self, const mv_time_span *span) {
+  self->zones.count = 1;
+  self->zones.items[0] =
+      (mv_row_zone){self->zones.items[0].last, span->forms, span->first.seconds, span->last.seconds};
+  for (size_t i = 0; i < self->buckets.count; i++)
+    self->buckets.items[i].first_zone = self->buckets.items[i].last_zone = 0;
+}
+
+mv_built mv_build(mv_builder *self, mv_range range) {
+  mv_cell_table_clear(&self->table);
+  mv_window_clear(&self->window);
+  mv_arena_free(&self->scratch);
+  self->buckets.count = self->rooms.count = self->zones.count = self->block.size = 0;
+  self->out_of_order = false;
+  mv_feed_range(self->feed, &range, NULL);
+  mv_built built = {0};
+  if (!mv_ok(self->status) || !self->buckets.count)
+    return built;
+  for (size_t i = 0; i < self->buckets.count; i++) {
+    mv_time_span *span = &self->buckets.items[i].span;
+    if (self->history) {
+      span->first = self->window.slots.items[i].bucket.from;
+      span->last = mv_just_before(self->window.slots.items[i].bucket.to);
+    }
+    mv_span_merge(&built.span, span);
+  }
+  if (self->out_of_order)
+    make_one_zone(self, &built.span);
+  mv_put_cell_block(&self->block, &self->table, self->buckets.items, self->buckets.count,
+                    self->zones.items, self->zones.count);
+  built.block = mv_buffer_bytes(&self->block);
+  return mv_ok(self->status) ? built : (mv_built){0};
+}
+
+void mv_builder_close(mv_builder *self) {
+  if (!self)
+    return;
+  mv_feed_close(self->feed);
+  mv_cell_table_free(&self->table);
+  mv_window_free(&self->window);
+  sqlite3_free(self->buckets.items);
+  sqlite3_free(self->rooms.items);
+  sqlite3_free(self->zones.items);
+  mv_buffer_free(&self->block);
+  mv_arena_free(&self->scratch);
+  mv_arena_free(&self->arena);
+  sqlite3_free(self);
+}

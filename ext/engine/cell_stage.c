@@ -1,0 +1,137 @@
+#include "engine/cell_stage.h"
+
+#include "base/sort.h"
+#include "engine/collation.h"
+#include "sql/token.h"
+
+static bool has_bit(uint64_t bits, size_t index) {
+  return bits >> (index < 63 ? index : 63) & 1;
+}
+
+/* Copies the measures, pointing those that the request needs at the columns of a table that has
+ * only their partials. Returns the count of those. */
+static int choose_measures(const mv_definition *definition, const mv_request *request,
+                           mv_measure *measures, int *partials) {
+  uint64_t needed = definition->always_needed | (definition->kind == MV_VIEW_ROWS);
+  for (size_t i = 0; i < definition->outputs.count; i++)
+    needed |= has_bit(request->outputs_used, i) ? definition->outputs.items[i].measures : 0;
+  int count = 0;
+  for (size_t i = 0; i < definition->measures.count; i++) {
+    measures[i] = definition->measures.items[i];
+    int column = 0;
+    while (column < count && partials[column] != measures[i].partial)
+      column++;
+    if (column == count && has_bit(needed, i))
+      partials[count++] = measures[i].partial;
+    measures[i].partial = has_bit(needed, i) ? column : -1;
+  }
+  return count;
+}
+
+/* Only under the key's own collation do all the keys of one group pass or fail together. */
+bool mv_hint_constraint(const mv_view *view, const mv_hint *hint, mv_constraint *constraint,
+                        mv_arena *arena, mv_status *status) {
+  const mv_definition *definition = view->definition;
+  if (hint->output < 0 || definition->join[0] || definition->limited)
+    return false;
+  int key = definition->outputs.items[hint->output].source - 1;
+  if (key < 0 || key >= (int)definition->keys.count)
+    return false;
+  const mv_typing *typing = &definition->inputs.items[definition->keys.items[key]].typing;
+  if (hint->comparison < MV_IS_NULL && !mv_same_name(hint->collation, typing->collation))
+    return false;
+  *constraint = (mv_constraint){
+      key,
+      hint->comparison,
+      hint->values,
+      hint->value_count,
+      typing->affinity,
+      mv_collation_named(view->connection->database, typing->collation, arena, status)};
+  return mv_ok(status);
+}
+
+static void narrow(const mv_definition *definition, const mv_hint *hint, mv_reading *reading) {
+  bool on_bucket = hint->output < 0 || definition->outputs.items[hint->output].source == 0;
+  if (on_bucket && reading->window.grain.kind && !reading->fill && !definition->limited &&
+      hint->value_count == 1 && mv_same_name(hint->collation, "BINARY"))
+    mv_window_narrow(&reading->window, hint->comparison, hint->values);
+}
+
+static int compare_slots(void *context, uint32_t a, uint32_t b) {
+  const mv_window_slot *slots = context;
+  if (slots[a].form != slots[b].form)
+    return (int)slots[a].form - (int)slots[b].form;
+  return mv_before(slots[b].bucket.from, slots[a].bucket.from);
+}
+
+static void sort_cells(mv_cell_stage *stage, const mv_view *view, const mv_window *window,
+                       mv_arena *arena, mv_status *status) {
+  const mv_definition *definition = view->definition;
+  size_t count = window->slots.count;
+  mv_value *values = MV_NEW(arena, mv_value, count + 1, status);
+  uint32_t *ranks = MV_NEW(arena, uint32_t, count + 1, status);
+  const mv_collation **collations = MV_NEW(arena, const mv_collation *, definition->keys.count, status);
+  uint32_t *order = mv_sorted_indexes(count, compare_slots, window->slots.items, status);
+  for (uint32_t i = 0; i < count && mv_ok(status); i++) {
+    const mv_window_slot *slot = &window->slots.items[i];
+    values[i] = mv_bucket_value(slot->bucket.from, slot->form, window->unit, arena, status);
+    ranks[order[i]] = i;
+  }
+  for (size_t i = 0; i < definition->keys.count && mv_ok(status); i++) {
+    const mv_input *key = &definition->inputs.items[definition->keys.items[i]];
+    collations[i] =
+        mv_collation_named(view->connection->database, key->typing.collation, arena, status);
+  }
+  stage->cells.slot_values = values;
+  mv_cell_rows_open(&stage->cells);
+  /* Rows that only compare equal are still different rows. */
+  if (mv_ok(status))
+    mv_cell_rows_sort(&stage->cells, ranks, count + 1, collations, definition->kind != MV_VIEW_ROWS);
+  sqlite3_free(order);
+}
+
+void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *state,
+                       const mv_request *request, mv_reading *reading, mv_range range,
+                       mv_arena *arena, mv_status *status) {
+  const mv_definition *definition = view->definition;
+  mv_measure *measures = MV_NEW(arena, mv_measure, definition->measures.count, status);
+  int *partials = MV_NEW(arena, int, definition->partials.count, status);
+  mv_constraint *constraints = MV_NEW(arena, mv_constraint, request->hint_count, status);
+  if (!mv_ok(status))
+    return;
+  mv_source source = {view, state, {NULL, partials}};
+  mv_question question = {.sources = &source,
+                          .source_count = 1,
+                          .key_count = (int)definition->keys.count,
+                          .partial_count = choose_measures(definition, request, measures, partials),
+                          .slicer = &reading->window.slicer,
+                          .constraints = constraints,
+                          .materialized_only = state->options.materialized_only,
+                          .with_history = true,
+                          .range = range};
+  for (size_t i = 0; i < request->hint_count; i++) {
+    narrow(definition, &request->hints[i], reading);
+    question.constraint_count += mv_hint_constraint(
+        view, &request->hints[i], &constraints[question.constraint_count], arena, status);
+  }
+  mv_cell_table *table = &stage->table;
+  if (!mv_source_open_table(&source, question.key_count, question.partial_count, table, arena, status) ||
+      !mv_scan(&question, table))
+    return;
+  if (!definition->grouped && !definition->join[0] && !reading->window.grain.kind &&
+      definition->kind == MV_VIEW_AGGREGATE && mv_group_of(table, (mv_bytes){0}) != MV_NONE)
+    mv_cell_of(table, 0, 0);
+  stage->cells = (mv_cell_rows){.table = table,
+                                .slot_width = 1,
+                                .measures = measures,
+                                .measure_count = (int)definition->measures.count,
+                                .arena = arena};
+  sort_cells(stage, view, &reading->window, arena, status);
+  if (definition->kind == MV_VIEW_ROWS && mv_ok(status))
+    mv_cell_rows_repeat(&stage->cells);
+}
+
+void mv_cell_stage_free(mv_cell_stage *stage) {
+  mv_cell_rows_free(&stage->cells);
+  mv_cell_table_free(&stage->table);
+}

@@ -1,0 +1,24 @@
+/* The first stage of a query: from a request to the view's cells, as rows in order. */
+#ifndef MV_ENGINE_CELL_STAGE_H
+#define MV_ENGINE_CELL_STAGE_H
+
+#include "engine/cell_rows.h"
+#include "engine/request.h"
+#include "engine/scan.h"
+
+typedef struct mv_cell_stage {
+  mv_cell_table table;
+  mv_cell_rows cells; /* [bucket, keys..., measures...] */
+} mv_cell_stage;
+
+/* `range` limits the shard keys. Release the stage, which starts zeroed, in any case. */
+void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *state,
+                       const mv_request *request, mv_reading *reading, mv_range range,
+                       mv_arena *arena, mv_status *status);
+void mv_cell_stage_free(mv_cell_stage *stage);
+
+/* The hint as a constraint on the key that its output shows, if it can be one. */
+bool mv_hint_constraint(const mv_view *view, const mv_hint *hint, mv_constraint *constraint,
+                        mv_arena *arena, mv_status *status);
+
+#endif

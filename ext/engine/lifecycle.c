@@ -1,0 +1,329 @@
+#include "engine/lifecycle.h"
+
+#include "engine/key_range.h"
+#include "engine/query.h"
+#include "engine/work.h"
+#include "sql/token.h"
+#include "store/catalog.h"
+
+/* The text up to its last token, leaving out a final semicolon. Text that would not stay within one
+ * pair of parentheses is refused, so nothing in it can become part of the statement around it. */
+static const char *enclosed_select(const char *text, mv_arena *arena, mv_status *status) {
+  const char *end = text;
+  int depth = 0;
+  bool ended = false;
+  for (mv_token token = mv_token_first(text); token.kind != MV_TOKEN_END;
+       token = mv_token_next(token)) {
+    if (mv_token_is(token, ";")) {
+      ended = true;
+      continue;
+    }
+    depth += mv_token_is(token, "(") - mv_token_is(token, ")");
+    if (ended)
+      mv_fail(status, "the definition must be one SELECT, but another statement follows it");
+    if (token.kind == MV_TOKEN_ILLEGAL)
+      mv_fail(status, "unrecognized token: \"%.*s\"", token.size > 40 ? 40 : (int)token.size, token.text);
+    if (depth < 0 || !mv_ok(status))
+      break;
+    end = token.text + token.size;
+  }
+  if (depth)
+    mv_fail(status, "the definition's parentheses do not match");
+  return mv_ok(status) ? mv_arena_copy(arena, text, (size_t)(end - text), status) : NULL;
+}
+
+/* SQLite passes on a message of xCreate, which starts as ours will. */
+static void drop_prefix(mv_status *status, const char *name) {
+  char *text = status->message;
+  size_t size = strlen(name);
+  if (text && strncmp(text, "mview: ", 7) == 0 && strncmp(text + 7, name, size) == 0 &&
+      strncmp(text + 7 + size, ": ", 2) == 0)
+    memmove(text, text + size + 9, strlen(text + size + 9) + 1);
+}
+
+static bool is_view(mv_connection *connection, mv_qualified_name name, mv_status *status) {
+  mv_schema *schema = mv_schema_open(connection, name.schema, false, status);
+  bool found = false;
+  for (size_t i = 0; schema && i < schema->items.count; i++)
+    found |= mv_same_name(schema->items.items[i].name, name.name);
+  mv_schema_release(schema);
+  return found;
+}
+
+bool mv_create(mv_connection *connection, mv_qualified_name name, const char *select,
+               const char *options_text, mv_status *status) {
+  mv_arena arena = {0};
+  mv_options options = mv_options_default();
+  mv_buffer printed = {0};
+  name.schema = name.schema ? name.schema : "main";
+  if (options_text)
+    mv_options_parse(&options, options_text, MV_IN_CREATE, &arena, status);
+  select = enclosed_select(select, &arena, status);
+  mv_put_options(&printed, &options, MV_IN_DEFINITION);
+  bool skip = options.if_not_exists && is_view(connection, name, status);
+  if (!*name.name)
+    mv_fail(status, "a view needs a name");
+  if (!skip && mv_buffer_text(&printed, status))
+    mv_execute(connection->database, status,
+               "CREATE VIRTUAL TABLE \"%w\".\"%w\" USING mview((%s)%s%s)", name.schema, name.name,
+               select, printed.size ? ", " : "", printed.data);
+  drop_prefix(status, name.name);
+  mv_buffer_free(&printed);
+  mv_arena_free(&arena);
+  return mv_ok(status) && !skip;
+}
+
+static bool check_droppable(const mv_view *view, mv_status *status) {
+  mv_arena arena = {0};
+  mv_state state;
+  if (view->newer_format)
+    mv_view_require(view, status);
+  if (mv_state_read(view, &state, &arena, status) && state.history.size)
+    mv_fail_code(status, SQLITE_CONSTRAINT,
+                 "it holds retired history, of which there is no other copy; to give that up, "
+                 "first run mview_alter(%Q, 'discard_history=true')",
+                 view->name);
+  mv_arena_free(&arena);
+  return mv_ok(status);
+}
+
+bool mv_drop(mv_view *view, mv_status *status) {
+  return check_droppable(view, status) &&
+         mv_execute(view->connection->database, status, "DROP TABLE \"%w\".\"%w\"", view->schema,
+                    view->name);
+}
+
+bool mv_alter(mv_view *view, const char *text, mv_status *status) {
+  mv_arena arena = {0};
+  mv_state state;
+  mv_buffer printed = {0};
+  mv_record_store records = mv_view_records(view);
+  mv_block_store history = mv_view_blocks(view, true);
+  if (view->newer_format)
+    mv_view_require(view, status);
+  if (!view->id)
+    mv_fail(status, "its stored record is missing; run mview_refresh first");
+  if (mv_state_read(view, &state, &arena, status) &&
+      mv_options_parse(&state.options, text, MV_IN_ALTER, &arena, status)) {
+    mv_put_options(&printed, &state.options, MV_IN_ALTER);
+    const char *altered = mv_buffer_text(&printed, status);
+    mv_record_set(&records, view->id, MV_RECORD_OPTIONS, mv_string(printed.size ? altered : NULL), status);
+    if (state.options.discard_history && mv_storage_create(&records, status))
+      mv_discard_partials(&history, status);
+  }
+  mv_buffer_free(&printed);
+  mv_arena_free(&arena);
+  return mv_ok(status);
+}
+
+static int64_t attach(mv_view *view, int64_t id, bool creating, mv_status *status) {
+  mv_arena arena = {0};
+  mv_record_store records = mv_view_records(view);
+  mv_catalog *catalog = view->home->catalog;
+  mv_capture_request request = mv_view_capture_request(view);
+  mv_capture capture = {0};
+  request.view = id;
+  bool has_captures = catalog->table(catalog, view->schema, "_mview_tables", status) != NULL;
+  int64_t unused = mv_unused_capture_id(&records, has_captures, status);
+  bool wish = mv_option_given(&view->options, MV_OPTION_SHARD_ROWS);
+  if (mv_ok(status))
+    mv_capture_attach(view->connection->database, &request, wish ? view->options.shard_rows : 0,
+                      creating, unused, &capture, &arena, status);
+  mv_arena_free(&arena);
+  return capture.id;
+}
+
+bool mv_renew_triggers(mv_view *view, mv_status *status) {
+  if (attach(view, view->id, false, status) != view->capture_id && mv_ok(status))
+    mv_repair(view, status);
+  return mv_ok(status);
+}
+
+/* A column of Julian days, read as seconds, would put every row in early 1970 and raise no error.
+ * Whole numbers are left alone: they may be small counts of seconds. */
+static bool looks_julian(const mv_view *view, mv_status *status) {
+  enum { SAMPLE = 100 };
+  if (view->definition->time_input < 0 || view->options.time_unit != MV_UNIT_UNSTATED)
+    return false;
+  mv_statement times = mv_prepare_times(view, status);
+  bool all = true;
+  bool real = false;
+  for (int i = 0; i < SAMPLE && all && mv_step(&times); i++) {
+    mv_value time = mv_column_value(&times, 0);
+    all = mv_looks_julian(&time);
+    real |= time.type != MV_INTEGER;
+  }
+  mv_finish(&times);
+  return all && real;
+}
+
+static void store_base(const mv_view *view, int64_t id, mv_status *status) {
+  mv_record_store records = mv_view_records(view);
+  mv_table base = *view->definition->base;
+  base.name = view->definition->names.table.written;
+  mv_column *columns = mv_allocate((size_t)base.column_count * sizeof *columns, status);
+  if (!columns)
+    return;
+  const mv_renames *names = &view->definition->names;
+  for (int i = 0; i < base.column_count; i++) {
+    columns[i] = base.columns[i];
+    for (int j = 0; j < names->column_count; j++) {
+      if (mv_same_name(names->columns[j].current, base.columns[i].name))
+        columns[i].name = names->columns[j].written;
+    }
+  }
+  base.columns = columns;
+  mv_buffer bytes = {0};
+  mv_put_byte(&bytes, MV_BLOCK_TABLE);
+  mv_put_table(&bytes, &base);
+  mv_seal(&bytes);
+  if (mv_buffer_check(&bytes, status))
+    mv_record_set(&records, id, MV_RECORD_BASE, mv_blob(mv_buffer_bytes(&bytes)), status);
+  mv_buffer_free(&bytes);
+  sqlite3_free(columns);
+}
+
+static bool install(mv_view *view, bool creating, mv_status *status) {
+  mv_record_store records = mv_view_records(view);
+  mv_block_store blocks = mv_view_blocks(view, false);
+  mv_unit unit = view->unit;
+  int64_t capture = 0;
+  if (!mv_storage_create(&records, status))
+    return false;
+  if (!blocks.view) {
+    blocks.view = mv_record_add(&records, view->name, status);
+    unit = looks_julian(view, status) ? MV_UNIT_DOUBTED : unit;
+  }
+  if (view->definition->kind == MV_VIEW_SNAPSHOT) {
+    mv_watch watch = mv_view_watch(view);
+    watch.view = blocks.view;
+    if (mv_ok(status))
+      mv_watch_install(&watch, status);
+  } else {
+    capture = attach(view, blocks.view, creating, status);
+    store_base(view, blocks.view, status);
+  }
+  const struct {
+    mv_record_field field;
+    mv_value value;
+  } fields[] = {{MV_RECORD_CAPTURE, mv_integer(capture)},
+                {MV_RECORD_SIGNATURE, mv_integer((int64_t)mv_view_signature(view, capture, unit))},
+                {MV_RECORD_ENVIRONMENT, mv_integer((int64_t)view->environment)},
+                {MV_RECORD_DOUBTED, mv_integer(unit == MV_UNIT_DOUBTED)},
+                {MV_RECORD_DECLARATION, mv_string(view->declaration)}};
+  for (size_t i = 0; i < MV_COUNT(fields); i++)
+    mv_record_set(&records, blocks.view, fields[i].field, fields[i].value, status);
+  mv_schema_expire(view->home);
+  return mv_discard_partials(&blocks, status);
+}
+
+bool mv_repair(mv_view *view, mv_status *status) {
+  return mv_ok(status) && install(view, false, status);
+}
+
+/* Runs a query that can meet no row, so that SQLite checks every statement that reads will need. */
+static void validate(mv_view *view, mv_status *status) {
+  const mv_definition *definition = view->definition;
+  const char *const statements[] = {definition->join[0], definition->join[1], definition->finish,
+                                    definition->snapshot_sql};
+  for (size_t i = 0; i < MV_COUNT(statements); i++) {
+    if (!statements[i])
+      continue;
+    mv_statement statement = mv_prepare_text(view->connection->database, status, statements[i]);
+    mv_finish(&statement);
+  }
+  if (definition->kind == MV_VIEW_SNAPSHOT)
+    return;
+  mv_buffer sql = {0};
+  mv_put_text(&sql, "SELECT 1");
+  for (size_t i = 0; i < definition->inputs.count; i++)
+    mv_put_format(&sql, ", %s", definition->inputs.items[i].sql);
+  mv_put_from_range(&sql, view, NULL);
+  mv_put_format(&sql, " AND (%s) AND 0", definition->filter ? definition->filter : "1");
+  mv_execute(view->connection->database, status, "%s", mv_buffer_text(&sql, status));
+  mv_buffer_free(&sql);
+}
+
+/* A query with a bound names the row. */
+static void fail_unreadable(mv_view *view, mv_status *status) {
+  mv_request request = {.arguments = {[MV_WINDOW_TO] = mv_string("0000-01-01")}};
+  view->home->references++;
+  mv_query_close(mv_query_open(view, &request, status));
+}
+
+static void build_first(mv_view *view, mv_status *status) {
+  mv_work work = {.allowance = INT64_MAX, .to_last_row = true, .stops_at_unreadable_time = true};
+  mv_with_data with_data = view->options.with_data;
+  if (view->problem)
+    mv_fail(status, "%s", view->problem);
+  if (!mv_ok(status))
+    return;
+  if (with_data == MV_WITH_DATA)
+    mv_materialize(view, &work, status);
+  while (with_data != MV_WITH_DATA &&
+         mv_survey(view, &work, 1024, with_data == MV_WITH_NO_DATA, status)) {
+  }
+  if (work.met_unreadable_time && mv_ok(status))
+    fail_unreadable(view, status);
+}
+
+bool mv_on_create(mv_connection *connection, const char *schema, const char *name,
+                  mv_status *status) {
+  mv_view *view = mv_view_open(connection, schema, name, status);
+  /* A record of this name has lost its view, perhaps to a restore of only some tables. */
+  if (view && view->id && mv_on_drop(view, status)) {
+    mv_view_release(view);
+    view = mv_view_open(connection, schema, name, status);
+  }
+  if (view && mv_view_require(view, status))
+    validate(view, status);
+  if (mv_ok(status))
+    install(view, true, status);
+  mv_view_release(view);
+  view = mv_ok(status) ? mv_view_open(connection, schema, name, status) : NULL;
+  if (view && mv_view_require(view, status))
+    build_first(view, status);
+  mv_view_release(view);
+  return mv_ok(status);
+}
+
+/* SQLite refuses to drop a table or an index while a statement is reading, as one is inside
+ * mview_drop. What stays behind then is empty or harmless, and goes with the next DROP TABLE. */
+static void sweep(const mv_view *view, bool everything, mv_status *status) {
+  mv_record_store records = mv_view_records(view);
+  mv_status sweeping = {0};
+  if (mv_capture_sweep(view->connection->database, view->schema, everything, &sweeping) && everything)
+    mv_storage_drop(&records, &sweeping);
+  if ((sweeping.code & 0xff) != SQLITE_LOCKED)
+    mv_status_move(status, &sweeping);
+  mv_status_clear(&sweeping);
+}
+
+bool mv_on_drop(mv_view *view, mv_status *status) {
+  if (!check_droppable(view, status) || !view->id)
+    return mv_ok(status);
+  mv_arena arena = {0};
+  mv_record_store records = mv_view_records(view);
+  mv_block_store blocks = mv_view_blocks(view, false);
+  mv_watch watch = mv_view_watch(view);
+  mv_record_delete(&records, view->id, status);
+  if (view->home->has_blocks)
+    mv_blocks_clear(&blocks, status);
+  bool last = !mv_records_find(&records, MV_RECORD_CAPTURE, mv_integer(view->capture_id), &arena, status).count;
+  if (mv_ok(status) && view->capture_id)
+    mv_capture_detach(view->connection->database, view->schema, view->id, view->capture_id, last, status);
+  else if (mv_ok(status))
+    mv_watch_remove(&watch, status);
+  if (mv_ok(status))
+    sweep(view, !mv_has_records(&records, status) && mv_ok(status), status);
+  mv_schema_expire(view->home);
+  mv_arena_free(&arena);
+  return mv_ok(status);
+}
+
+bool mv_on_rename(mv_view *view, const char *name, mv_status *status) {
+  mv_record_store records = mv_view_records(view);
+  if (view->newer_format)
+    return mv_view_require(view, status);
+  return !view->id || mv_record_set(&records, view->id, MV_RECORD_NAME, mv_string(name), status);
+}

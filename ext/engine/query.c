@@ -1,0 +1,160 @@
+#include "engine/query.h"
+
+#include "engine/cell_stage.h"
+#include "engine/collation.h"
+#include "engine/schema.h"
+#include "engine/snapshot.h"
+
+struct mv_query {
+  mv_view *view;
+  mv_status *status;
+  mv_arena arena;
+  mv_state state;
+  mv_reading reading;
+  mv_cell_stage stage;
+  mv_stored_rows stored; /* what the join gives, or a snapshot holds */
+
+  mv_rows *rows;   /* the last stage's, unless a snapshot's SELECT runs */
+  const char *sql; /* the statement that gives the outputs; NULL if `rows` have them */
+  int first_output; /* among its columns */
+  mv_statement statement;
+  size_t position; /* how many rows were moved to */
+  MV_LIST(mv_constraint) skips;
+};
+
+static void run_join(mv_query *self) {
+  const mv_definition *definition = self->view->definition;
+  bool buckets = self->reading.window.grain.kind;
+  self->stored = mv_stored_rows_of(1 + (int)definition->groups.count + definition->result_count,
+                                   &self->arena, self->status);
+  mv_statement join =
+      mv_prepare_text(self->view->connection->database, self->status, definition->join[buckets]);
+  mv_bind_rows(&join, 1, self->rows);
+  mv_rows_add_all(&self->stored, &join);
+  mv_finish(&join);
+  self->rows = &self->stored.rows;
+}
+
+static void fill_gaps(mv_query *self) {
+  const mv_definition *definition = self->view->definition;
+  mv_database *database = self->view->connection->database;
+  size_t groups = definition->groups.count;
+  const mv_collation **collations = MV_NEW(&self->arena, const mv_collation *, groups, self->status);
+  mv_value *empty = MV_NEW(&self->arena, mv_value, definition->result_count, self->status);
+  for (size_t i = 0; i < groups && mv_ok(self->status); i++)
+    collations[i] = mv_collation_named(database, definition->groups.items[i].collation,
+                                       &self->arena, self->status);
+  for (int i = 0; i < definition->result_count && mv_ok(self->status); i++)
+    empty[i] = definition->join[0] ? definition->empty_results[i]
+                                   : mv_cell_rows_empty(&self->stage.cells, i);
+  mv_gaps gaps = {self->reading.fill, &self->reading.window, self->reading.interval, self->rows,
+                  (int)groups,        collations,            groups == 0,            empty};
+  if (mv_ok(self->status))
+    self->rows = mv_fill_gaps(&gaps, &self->arena, self->status);
+}
+
+static void open_snapshot(mv_query *self) {
+  if (mv_snapshot_load(self->view, &self->state, &self->stored, &self->arena, self->status))
+    self->rows = &self->stored.rows;
+  else
+    self->sql = self->view->definition->snapshot_sql;
+}
+
+static void open_stages(mv_query *self, const mv_request *request) {
+  const mv_definition *definition = self->view->definition;
+  mv_cell_stage_run(&self->stage, self->view, &self->state, request, &self->reading, (mv_range){0},
+                    &self->arena, self->status);
+  self->rows = &self->stage.cells.rows;
+  if (definition->join[0] && mv_ok(self->status))
+    run_join(self);
+  if (self->reading.fill && mv_ok(self->status))
+    fill_gaps(self);
+  self->sql = definition->finish;
+  self->first_output = 1;
+}
+
+mv_query *mv_query_open(mv_view *view, const mv_request *request, mv_status *status) {
+  mv_query *self = mv_allocate(sizeof *self, status);
+  if (!self) {
+    mv_view_release(view);
+    return NULL;
+  }
+  self->view = view;
+  self->status = self->statement.status = status;
+  mv_state_read(view, &self->state, &self->arena, status);
+  if (!view->definition || !self->state.history.size)
+    mv_view_require(view, status);
+  if (mv_ok(status) &&
+      mv_request_read(request, view, &self->state, &self->reading, &self->arena, status)) {
+    if (view->definition->kind == MV_VIEW_SNAPSHOT)
+      open_snapshot(self);
+    else
+      open_stages(self, request);
+  }
+  if (mv_ok(status))
+    return self;
+  mv_query_close(self);
+  return NULL;
+}
+
+static bool is_skipped(const mv_query *self, size_t row) {
+  for (size_t i = 0; i < self->skips.count; i++) {
+    const mv_constraint *constraint = &self->skips.items[i];
+    mv_value key = self->rows->at(self->rows, row, 1 + constraint->key);
+    if (!mv_constraint_allows(constraint, &key))
+      return true;
+  }
+  return false;
+}
+
+bool mv_query_next(mv_query *self) {
+  if (!self->sql) {
+    while (self->position < self->rows->count && is_skipped(self, self->position))
+      self->position++;
+    return self->position++ < self->rows->count;
+  }
+  if (self->position++ == 0) {
+    self->statement = mv_prepare_text(self->view->connection->database, self->status, self->sql);
+    if (self->rows)
+      mv_bind_rows(&self->statement, 1, self->rows);
+  }
+  if (self->statement.handle && mv_step(&self->statement))
+    return true;
+  mv_finish(&self->statement);
+  return false;
+}
+
+void mv_query_rewind(mv_query *self, const mv_hint *hints, size_t hint_count) {
+  mv_finish(&self->statement);
+  self->position = self->skips.count = 0;
+  for (size_t i = 0; i < hint_count && self->first_output; i++) {
+    mv_constraint constraint;
+    if (mv_hint_constraint(self->view, &hints[i], &constraint, &self->arena, self->status))
+      (void)MV_ARENA_PUSH(&self->arena, self->skips, constraint, self->status);
+  }
+}
+
+mv_value mv_query_value(mv_query *self, int output) {
+  if (self->sql)
+    return mv_column_value(&self->statement, self->first_output + output);
+  int source = !self->first_output ? output
+               : output < 0        ? 0
+                                   : self->view->definition->outputs.items[output].source;
+  return self->rows->at(self->rows, self->position - 1, source);
+}
+
+uint64_t mv_query_row_number(const mv_query *self) {
+  return self->position;
+}
+
+void mv_query_close(mv_query *self) {
+  if (!self)
+    return;
+  mv_finish(&self->statement);
+  sqlite3_free(self->stored.values.items);
+  mv_cell_stage_free(&self->stage);
+  mv_window_free(&self->reading.window);
+  mv_arena_free(&self->arena);
+  mv_view_release(self->view);
+  sqlite3_free(self);
+}

@@ -1,0 +1,29 @@
+/* Answers one query on a view, through the stages that view/definition.h draws. */
+#ifndef MV_ENGINE_QUERY_H
+#define MV_ENGINE_QUERY_H
+
+#include "engine/request.h"
+
+typedef struct mv_query mv_query;
+
+/* The query takes over the reference to the view, also on failure, and copies nothing else that it
+ * needs later. `status` gets its failures for as long as it is open. NULL on failure. */
+mv_query *mv_query_open(mv_view *view, const mv_request *request, mv_status *status);
+
+/* Moves to the first or next row. Returns whether there is one. */
+bool mv_query_next(mv_query *query);
+
+/* Goes back to before the first row, without computing the answer again. From now on it may skip
+ * the rows that cannot pass the hints, which must last while it is read. */
+void mv_query_rewind(mv_query *query, const mv_hint *hints, size_t hint_count);
+
+/* Output -1 is the bucket. Valid until the next row. */
+mv_value mv_query_value(mv_query *query, int output);
+
+/* The row's place in the answer, from 1. Rows that a rewind's hints skip still count. */
+uint64_t mv_query_row_number(const mv_query *query);
+
+/* Accepts NULL. */
+void mv_query_close(mv_query *query);
+
+#endif

@@ -1,0 +1,251 @@
+#include "engine/upkeep.h"
+
+#include "base/hash.h"
+#include "engine/schema.h"
+#include "engine/work.h"
+
+/* The work of a commit is paid for in rows read. Each earns twice the rows that it wrote and a
+ * constant, and a view can save up two shards' worth. So a bulk load is built as it commits, a lone
+ * update is too, and a stream of small commits pays little for each. */
+enum { CREDIT_PER_COMMIT = 256, LEAST_SAVINGS = 8192 };
+
+/* A shard that upkeep has built again is left alone for this many commits. */
+enum { COOLING_COMMITS = 64, COOLING_SHARDS = 64 };
+
+/* Between looks at a schema where nothing seems due, in case others have written there; and where
+ * something is due that the last look could not do. */
+enum { IDLE_COMMITS = 64, WAITING_COMMITS = 16 };
+
+typedef struct watched_schema {
+  const char *name;
+  bool writing;
+  int64_t rows, commits; /* since the last look */
+  int64_t rows_to_fill;  /* before any shard can be full */
+  bool waiting;
+} watched_schema;
+
+struct mv_upkeep {
+  mv_connection *connection;
+  bool requested;  /* in this transaction */
+  bool explicit;   /* which began with BEGIN or SAVEPOINT */
+  bool busy;
+  int64_t rows;    /* that it has written */
+  int64_t commits; /* on this connection */
+  mv_arena names;
+  MV_LIST(watched_schema) schemas;
+  struct {
+    uint64_t shard;
+    int64_t until;
+  } cooling[COOLING_SHARDS];
+};
+
+mv_upkeep *mv_upkeep_open(mv_connection *connection, mv_status *status) {
+  mv_upkeep *self = mv_allocate(sizeof *self, status);
+  if (self)
+    self->connection = connection;
+  return self;
+}
+
+void mv_upkeep_free(mv_upkeep *self) {
+  if (self)
+    mv_arena_free(&self->names);
+  sqlite3_free(self);
+}
+
+void mv_upkeep_forget(mv_upkeep *self) {
+  self->requested = false;
+  self->rows = 0;
+}
+
+static bool is_writing(const mv_upkeep *self, const char *schema) {
+  return sqlite3_txn_state(self->connection->handle, schema) == SQLITE_TXN_WRITE;
+}
+
+/* The next commit looks at every schema that it writes. */
+static void list_schemas(mv_upkeep *self, mv_status *status) {
+  mv_arena_free(&self->names);
+  memset(&self->schemas, 0, sizeof self->schemas);
+  mv_names names = mv_schema_names(self->connection, &self->names, status);
+  for (size_t i = 0; i < names.count; i++)
+    (void)MV_ARENA_PUSH(&self->names, self->schemas, (watched_schema){.name = names.items[i]}, status);
+}
+
+/* A statement that may write a virtual table makes SQLite call its xSync. The table is in a schema
+ * that is being written, so this takes no new lock. */
+static bool enlist(mv_upkeep *self, mv_status *status) {
+  bool enlisted = false;
+  for (size_t i = 0; i < self->schemas.count && !enlisted; i++) {
+    const char *name = self->schemas.items[i].name;
+    mv_schema *schema = is_writing(self, name) ? mv_schema_open(self->connection, name, false, status) : NULL;
+    if (schema && schema->items.count) {
+      mv_statement touch = mv_prepare(self->connection->database, status,
+                                      "DELETE FROM \"%w\".\"%w\" WHERE 0", name, schema->items.items->name);
+      enlisted = mv_run(&touch);
+    }
+    mv_schema_release(schema);
+  }
+  return enlisted;
+}
+
+static void first_request(mv_upkeep *self, sqlite3_context *call) {
+  sqlite3 *handle = self->connection->handle;
+  if (!is_writing(self, NULL) || !mv_database_is_writing(self->connection->database))
+    return;
+  mv_status status = {0};
+  self->busy = true;
+  self->explicit = !sqlite3_get_autocommit(handle);
+  self->requested = enlist(self, &status);
+  if (!self->requested) {
+    list_schemas(self, &status);
+    self->requested = enlist(self, &status);
+  }
+  self->busy = false;
+  if (status.code == SQLITE_NOMEM || status.code == SQLITE_INTERRUPT || !is_writing(self, NULL))
+    sqlite3_result_error_code(call, mv_ok(&status) ? SQLITE_ABORT : status.code);
+  mv_status_clear(&status);
+}
+
+void mv_upkeep_request(sqlite3_context *call, int argc, sqlite3_value **argv) {
+  (void)argc, (void)argv;
+  mv_upkeep *self = ((mv_connection *)sqlite3_user_data(call))->upkeep;
+  if (!self->requested && !self->busy)
+    first_request(self, call);
+  self->rows++;
+}
+
+typedef struct commit_work {
+  mv_work work;
+  mv_shard_test cooling;
+  mv_upkeep *upkeep;
+  const mv_view *view;
+} commit_work;
+
+static uint64_t shard_name(const mv_view *view, const mv_value *last) {
+  mv_bytes key = mv_is_number(last) ? (mv_bytes){(const uint8_t *)&last->integer, sizeof(int64_t)}
+                                    : mv_value_bytes(last);
+  return mv_hash_more(mv_hash_text((uint64_t)view->id, view->schema), key);
+}
+
+static bool is_cooling(const mv_shard_test *test, const mv_entry *entry) {
+  const commit_work *self = (const commit_work *)((const char *)test - offsetof(commit_work, cooling));
+  uint64_t shard = shard_name(self->view, &entry->last);
+  return entry->written.least.type != MV_NULL &&
+         self->upkeep->cooling[shard % COOLING_SHARDS].shard == shard &&
+         self->upkeep->cooling[shard % COOLING_SHARDS].until > self->upkeep->commits;
+}
+
+static void start_cooling(mv_work *work, const mv_value *last) {
+  commit_work *self = (commit_work *)work;
+  uint64_t shard = shard_name(self->view, last);
+  self->upkeep->cooling[shard % COOLING_SHARDS].shard = shard;
+  self->upkeep->cooling[shard % COOLING_SHARDS].until = self->upkeep->commits + COOLING_COMMITS;
+}
+
+static bool has_stale_shards(const mv_view *view, mv_arena *arena, mv_status *status) {
+  mv_state state;
+  mv_state_read(view, &state, arena, status);
+  bool stale = false;
+  for (size_t i = 0; i < state.root.count; i++)
+    stale |= state.root.items[i].changed || state.root.items[i].unbuilt;
+  return stale;
+}
+
+static void keep_up(mv_upkeep *self, watched_schema *watched, mv_view *view, mv_status *status) {
+  mv_arena arena = {0};
+  mv_state state;
+  if (mv_ok(&view->fault) && view->definition->kind != MV_VIEW_SNAPSHOT &&
+      mv_state_read(view, &state, &arena, status) && !state.problem && !state.options.manual_upkeep) {
+    int64_t full = view->capture.shard_rows;
+    int64_t savings = 2 * full > LEAST_SAVINGS ? 2 * full : LEAST_SAVINGS;
+    view->credit += watched->commits * CREDIT_PER_COMMIT + 2 * (watched->rows - self->rows);
+    view->credit = (view->credit < 0 ? view->credit : 0) + 2 * self->rows;
+    int64_t allowance = (savings + view->credit) / full;
+    commit_work work = {.work = {.allowance = allowance, .minds_lag = true, .rebuilt = start_cooling},
+                        .cooling = {is_cooling},
+                        .upkeep = self,
+                        .view = view};
+    work.work.postponed = &work.cooling;
+    if (allowance > 0)
+      mv_materialize(view, &work.work, status);
+    view->credit -= (allowance - work.work.allowance) * full;
+    view->damaged |= status->code == MV_DAMAGED;
+    if (work.work.rows_to_fill < watched->rows_to_fill)
+      watched->rows_to_fill = work.work.rows_to_fill > 0 ? work.work.rows_to_fill : WAITING_COMMITS;
+    watched->waiting |= has_stale_shards(view, &arena, status);
+  }
+  mv_arena_free(&arena);
+}
+
+static void look(mv_upkeep *self, watched_schema *watched, mv_status *status) {
+  mv_schema *schema = mv_schema_open(self->connection, watched->name, false, status);
+  watched->rows_to_fill = INT64_MAX;
+  watched->waiting = false;
+  for (size_t i = 0; schema && i < schema->items.count && mv_ok(status); i++) {
+    mv_view *view = mv_schema_view(schema, i, status);
+    if (view)
+      keep_up(self, watched, view, status);
+    /* One view's failing expression must not hold up the others. */
+    if (!mv_failure_is_passing(status) && is_writing(self, watched->name))
+      mv_status_clear(status);
+  }
+  watched->waiting |= schema && schema->has_records &&
+                      mv_any_marks(self->connection->database, watched->name, status);
+  watched->rows = watched->commits = 0;
+  mv_schema_release(schema);
+}
+
+static bool is_due(const mv_upkeep *self, const watched_schema *watched) {
+  if (watched->rows >= watched->rows_to_fill || self->rows > 1 ||
+      watched->commits >= (watched->waiting ? WAITING_COMMITS : IDLE_COMMITS))
+    return true;
+  mv_status status = {0};
+  bool marked = !watched->waiting && watched->rows_to_fill != INT64_MAX &&
+                mv_any_marks(self->connection->database, watched->name, &status);
+  mv_status_clear(&status);
+  return marked;
+}
+
+/* changes() has no setter, so a statement of that many changes, which changes nothing, does it. */
+static void restore_changes(const mv_upkeep *self, const char *schema, int64_t changes,
+                            mv_status *status) {
+  mv_statement repeat = mv_prepare(
+      self->connection->database, status,
+      "WITH RECURSIVE step(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM step LIMIT abs(?1)) "
+      "REPLACE INTO \"%w\"._mview_blocks SELECT 0, NULL FROM step",
+      schema);
+  mv_bind(&repeat, 1, mv_integer(changes));
+  mv_run(&repeat);
+}
+
+int mv_upkeep_commit(mv_upkeep *self) {
+  if (!self->requested || self->busy)
+    return SQLITE_OK;
+  sqlite3 *handle = self->connection->handle;
+  sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(handle);
+  sqlite3_int64 changes = sqlite3_changes64(handle);
+  mv_status status = {0};
+  self->busy = true;
+  self->commits++;
+  if (self->rows > 1 && self->commits % IDLE_COMMITS == 0)
+    list_schemas(self, &status);
+  for (size_t i = 0; i < self->schemas.count && mv_ok(&status); i++) {
+    watched_schema *watched = &self->schemas.items[i];
+    if (!is_writing(self, watched->name))
+      continue;
+    watched->rows += self->rows;
+    watched->commits++;
+    if (is_due(self, watched))
+      look(self, watched, &status);
+    if (self->explicit && sqlite3_changes64(handle) != changes && is_writing(self, watched->name)) {
+      mv_status restoring = {0};
+      restore_changes(self, watched->name, changes, &restoring);
+      mv_status_move(&status, &restoring);
+    }
+  }
+  int code = is_writing(self, NULL) ? SQLITE_OK : mv_ok(&status) ? SQLITE_ABORT_ROLLBACK : status.code;
+  mv_status_clear(&status);
+  sqlite3_set_last_insert_rowid(handle, last_rowid);
+  self->busy = false;
+  self->rows = 0;
+  return code;
+}
