@@ -2,7 +2,7 @@
 #ifndef MV_BASE_HASH_H
 #define MV_BASE_HASH_H
 
-#include "base/buffer.h"
+#include "base/value.h"
 
 uint64_t mv_hash(mv_bytes bytes);
 
@@ -11,6 +11,11 @@ uint64_t mv_hash_more(uint64_t seed, mv_bytes bytes);
 
 static inline uint64_t mv_hash_text(uint64_t seed, const char *text) {
   return mv_hash_more(seed, (mv_bytes){(const uint8_t *)text, text ? strlen(text) + 1 : 0});
+}
+
+static inline uint64_t mv_hash_value(uint64_t seed, const mv_value *value) {
+  mv_bytes number = {(const uint8_t *)&value->integer, sizeof value->integer};
+  return mv_hash_more(seed + value->type, mv_is_number(value) ? number : mv_value_bytes(value));
 }
 
 #endif

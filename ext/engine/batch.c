@@ -121,7 +121,7 @@ static void replace(computer *self, const region *old, const mv_built *built) {
        shards++)
     mv_tree_remove(tree, next.last);
   mv_tree_put(tree, (mv_entry){.last = old->rows.last,
-                               .base_rows = old->rows.rows,
+                               .base_rows = old->rows.rows, .cell_count = built->cell_count,
                                .cells = mv_tree_stage(tree, built->block),
                                .span = mv_tree_keep_span(tree, built->span)});
   bool shrank = mv_key_is_after(&old->end, &old->rows.last);

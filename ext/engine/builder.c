@@ -184,6 +184,7 @@ mv_built mv_build(mv_builder *self, mv_range range) {
     make_one_zone(self, &built.span);
   mv_put_cell_block(&self->block, &self->table, self->buckets.items, self->buckets.count,
                     self->zones.items, self->zones.count);
+  built.cell_count = (int64_t)self->table.cells.count;
   built.block = mv_buffer_bytes(&self->block);
   return mv_ok(self->status) ? built : (mv_built){0};
 }

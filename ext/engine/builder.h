@@ -10,6 +10,7 @@ typedef struct mv_builder mv_builder;
 typedef struct mv_built {
   mv_bytes block; /* empty if no row passed WHERE */
   mv_time_span span;
+  int64_t cell_count;
 } mv_built;
 
 /* The window whose slots are the view's finest buckets. */

@@ -85,7 +85,7 @@ static void sort_cells(mv_cell_stage *stage, const mv_view *view, const mv_windo
   stage->cells.slot_values = values;
   mv_cell_rows_open(&stage->cells);
   /* Rows that only compare equal are still different rows. */
-  if (mv_ok(status))
+  if (mv_ok(status) && (definition->kind == MV_VIEW_ROWS || !definition->join[0]))
     mv_cell_rows_sort(&stage->cells, ranks, count + 1, collations, definition->kind != MV_VIEW_ROWS);
   sqlite3_free(order);
 }

@@ -73,24 +73,36 @@ bool mv_create(mv_connection *connection, mv_qualified_name name, const char *se
   return mv_ok(status) && !skip;
 }
 
-static bool check_droppable(const mv_view *view, mv_status *status) {
-  mv_arena arena = {0};
-  mv_state state;
-  if (view->newer_format)
-    mv_view_require(view, status);
-  if (mv_state_read(view, &state, &arena, status) && state.history.size)
+/* The id is 0 if the view has no record. */
+static mv_record record_of(mv_connection *connection, const char *schema_name, const char *name,
+                           mv_arena *arena, mv_status *status) {
+  mv_schema *schema = mv_schema_open(connection, schema_name, false, status);
+  mv_record_store records = {connection->database, schema_name};
+  mv_record record = {0};
+  if (schema && schema->has_records)
+    record = mv_record_find(&records, MV_RECORD_NAME, mv_string(name), arena, status);
+  mv_schema_release(schema);
+  mv_record_is_readable(&record, status);
+  return record;
+}
+
+static bool check_droppable(const mv_record *record, mv_status *status) {
+  if (mv_record_bytes(record, MV_RECORD_HISTORY).size)
     mv_fail_code(status, SQLITE_CONSTRAINT,
                  "it holds retired history, of which there is no other copy; to give that up, "
                  "first run mview_alter(%Q, 'discard_history=true')",
-                 view->name);
-  mv_arena_free(&arena);
+                 mv_record_text(record, MV_RECORD_NAME));
   return mv_ok(status);
 }
 
 bool mv_drop(mv_view *view, mv_status *status) {
-  return check_droppable(view, status) &&
-         mv_execute(view->connection->database, status, "DROP TABLE \"%w\".\"%w\"", view->schema,
-                    view->name);
+  mv_arena arena = {0};
+  mv_record record = record_of(view->connection, view->schema, view->name, &arena, status);
+  if (check_droppable(&record, status))
+    mv_execute(view->connection->database, status, "DROP TABLE \"%w\".\"%w\"", view->schema,
+               view->name);
+  mv_arena_free(&arena);
+  return mv_ok(status);
 }
 
 bool mv_alter(mv_view *view, const char *text, mv_status *status) {
@@ -213,7 +225,7 @@ static bool install(mv_view *view, bool creating, mv_status *status) {
                 {MV_RECORD_DECLARATION, mv_string(view->declaration)}};
   for (size_t i = 0; i < MV_COUNT(fields); i++)
     mv_record_set(&records, blocks.view, fields[i].field, fields[i].value, status);
-  mv_schema_expire(view->home);
+  mv_schemas_expire(view->connection);
   return mv_discard_partials(&blocks, status);
 }
 
@@ -269,12 +281,15 @@ static void build_first(mv_view *view, mv_status *status) {
 
 bool mv_on_create(mv_connection *connection, const char *schema, const char *name,
                   mv_status *status) {
+  connection->creating = true;
+  mv_schemas_expire(connection);
   mv_view *view = mv_view_open(connection, schema, name, status);
   /* A record of this name has lost its view, perhaps to a restore of only some tables. */
-  if (view && view->id && mv_on_drop(view, status)) {
+  if (view && view->id && mv_on_drop(connection, schema, name, status)) {
     mv_view_release(view);
     view = mv_view_open(connection, schema, name, status);
   }
+  connection->creating = false;
   if (view && mv_view_require(view, status))
     validate(view, status);
   if (mv_ok(status))
@@ -289,41 +304,47 @@ bool mv_on_create(mv_connection *connection, const char *schema, const char *nam
 
 /* SQLite refuses to drop a table or an index while a statement is reading, as one is inside
  * mview_drop. What stays behind then is empty or harmless, and goes with the next DROP TABLE. */
-static void sweep(const mv_view *view, bool everything, mv_status *status) {
-  mv_record_store records = mv_view_records(view);
+static void sweep(const mv_record_store *records, mv_status *status) {
+  bool everything = !mv_has_records(records, status);
   mv_status sweeping = {0};
-  if (mv_capture_sweep(view->connection->database, view->schema, everything, &sweeping) && everything)
-    mv_storage_drop(&records, &sweeping);
+  if (mv_ok(status) && mv_capture_sweep(records->database, records->schema, everything, &sweeping) &&
+      everything)
+    mv_storage_drop(records, &sweeping);
   if ((sweeping.code & 0xff) != SQLITE_LOCKED)
     mv_status_move(status, &sweeping);
   mv_status_clear(&sweeping);
 }
 
-bool mv_on_drop(mv_view *view, mv_status *status) {
-  if (!check_droppable(view, status) || !view->id)
-    return mv_ok(status);
+bool mv_on_drop(mv_connection *connection, const char *schema, const char *name, mv_status *status) {
   mv_arena arena = {0};
-  mv_record_store records = mv_view_records(view);
-  mv_block_store blocks = mv_view_blocks(view, false);
-  mv_watch watch = mv_view_watch(view);
-  mv_record_delete(&records, view->id, status);
-  if (view->home->has_blocks)
+  mv_record record = record_of(connection, schema, name, &arena, status);
+  mv_record_store records = {connection->database, schema};
+  mv_block_store blocks = {connection->database, NULL, schema, mv_record_integer(&record, MV_RECORD_ID), false};
+  int64_t capture = mv_record_integer(&record, MV_RECORD_CAPTURE);
+  if (check_droppable(&record, status) && blocks.view) {
+    mv_storage_create(&records, status);
+    mv_record_delete(&records, blocks.view, status);
     mv_blocks_clear(&blocks, status);
-  bool last = !mv_records_find(&records, MV_RECORD_CAPTURE, mv_integer(view->capture_id), &arena, status).count;
-  if (mv_ok(status) && view->capture_id)
-    mv_capture_detach(view->connection->database, view->schema, view->id, view->capture_id, last, status);
-  else if (mv_ok(status))
-    mv_watch_remove(&watch, status);
-  if (mv_ok(status))
-    sweep(view, !mv_has_records(&records, status) && mv_ok(status), status);
-  mv_schema_expire(view->home);
+    bool last = !mv_records_find(&records, MV_RECORD_CAPTURE, mv_integer(capture), &arena, status).count;
+    if (mv_ok(status) && capture)
+      mv_capture_detach(records.database, schema, blocks.view, capture, last, status);
+    else if (mv_ok(status))
+      mv_watch_remove(&(mv_watch){records.database, schema, blocks.view, NULL, 0}, status);
+    sweep(&records, status);
+  }
+  mv_schemas_expire(connection);
   mv_arena_free(&arena);
   return mv_ok(status);
 }
 
-bool mv_on_rename(mv_view *view, const char *name, mv_status *status) {
-  mv_record_store records = mv_view_records(view);
-  if (view->newer_format)
-    return mv_view_require(view, status);
-  return !view->id || mv_record_set(&records, view->id, MV_RECORD_NAME, mv_string(name), status);
+bool mv_on_rename(mv_connection *connection, const char *schema, const char *name,
+                  const char *new_name, mv_status *status) {
+  mv_arena arena = {0};
+  mv_record record = record_of(connection, schema, name, &arena, status);
+  int64_t id = mv_record_integer(&record, MV_RECORD_ID);
+  if (id)
+    mv_record_set(&(mv_record_store){connection->database, schema}, id, MV_RECORD_NAME, mv_string(new_name), status);
+  mv_schemas_expire(connection);
+  mv_arena_free(&arena);
+  return mv_ok(status);
 }

@@ -17,8 +17,9 @@ bool mv_alter(mv_view *view, const char *options, mv_status *status);
 /* The work of xCreate, xDestroy and xRename, whose statement undoes it on failure. */
 bool mv_on_create(mv_connection *connection, const char *schema, const char *name,
                   mv_status *status);
-bool mv_on_drop(mv_view *view, mv_status *status);
-bool mv_on_rename(mv_view *view, const char *name, mv_status *status);
+bool mv_on_drop(mv_connection *connection, const char *schema, const char *name, mv_status *status);
+bool mv_on_rename(mv_connection *connection, const char *schema, const char *name,
+ const char *new_name, mv_status *status);
 
 /* Gives the view a record, a sound capture and an empty tree. The view is then out of date: open it
  * again. */

@@ -1,5 +1,6 @@
 #include "engine/query.h"
 
+#include "base/hash.h"
 #include "engine/cell_stage.h"
 #include "engine/collation.h"
 #include "engine/schema.h"
@@ -19,6 +20,8 @@ struct mv_query {
   int first_output; /* among its columns */
   mv_statement statement;
   size_t position; /* how many rows were moved to */
+  uint64_t hints_hash;
+  mv_arena skips_arena;
   MV_LIST(mv_constraint) skips;
 };
 
@@ -81,6 +84,10 @@ mv_query *mv_query_open(mv_view *view, const mv_request *request, mv_status *sta
   }
   self->view = view;
   self->status = self->statement.status = status;
+  for (size_t i = 0; i < request->hint_count; i++) {
+    for (size_t j = 0; j < request->hints[i].value_count; j++)
+      self->hints_hash = mv_hash_value(self->hints_hash, &request->hints[i].values[j]);
+  }
   mv_state_read(view, &self->state, &self->arena, status);
   if (!view->definition || !self->state.history.size)
     mv_view_require(view, status);
@@ -126,11 +133,13 @@ bool mv_query_next(mv_query *self) {
 
 void mv_query_rewind(mv_query *self, const mv_hint *hints, size_t hint_count) {
   mv_finish(&self->statement);
-  self->position = self->skips.count = 0;
+  self->position = 0;
+  mv_arena_free(&self->skips_arena);
+  memset(&self->skips, 0, sizeof self->skips);
   for (size_t i = 0; i < hint_count && self->first_output; i++) {
     mv_constraint constraint;
-    if (mv_hint_constraint(self->view, &hints[i], &constraint, &self->arena, self->status))
-      (void)MV_ARENA_PUSH(&self->arena, self->skips, constraint, self->status);
+    if (mv_hint_constraint(self->view, &hints[i], &constraint, &self->skips_arena, self->status))
+      (void)MV_ARENA_PUSH(&self->skips_arena, self->skips, constraint, self->status);
   }
 }
 
@@ -143,8 +152,16 @@ mv_value mv_query_value(mv_query *self, int output) {
   return self->rows->at(self->rows, self->position - 1, source);
 }
 
-uint64_t mv_query_row_number(const mv_query *self) {
-  return self->position;
+uint64_t mv_query_row_identity(mv_query *self) {
+  const mv_definition *definition = self->view->definition;
+  if (self->sql || definition->kind == MV_VIEW_SNAPSHOT || definition->join[0])
+    return self->hints_hash + self->position;
+  uint64_t hash = 0;
+  for (int i = 0; i <= (int)definition->keys.count; i++) {
+    mv_value value = self->rows->at(self->rows, self->position - 1, i);
+    hash = mv_hash_value(hash, &value);
+  }
+  return hash;
 }
 
 void mv_query_close(mv_query *self) {
@@ -154,6 +171,7 @@ void mv_query_close(mv_query *self) {
   sqlite3_free(self->stored.values.items);
   mv_cell_stage_free(&self->stage);
   mv_window_free(&self->reading.window);
+  mv_arena_free(&self->skips_arena);
   mv_arena_free(&self->arena);
   mv_view_release(self->view);
   sqlite3_free(self);

@@ -20,8 +20,9 @@ void mv_query_rewind(mv_query *query, const mv_hint *hints, size_t hint_count);
 /* Output -1 is the bucket. Valid until the next row. */
 mv_value mv_query_value(mv_query *query, int output);
 
-/* The row's place in the answer, from 1. Rows that a rewind's hints skip still count. */
-uint64_t mv_query_row_number(const mv_query *query);
+/* Differs between the rows of one answer. Where the row is a cell of the view, it is also the same
+ * whatever the hints. */
+uint64_t mv_query_row_identity(mv_query *query);
 
 /* Accepts NULL. */
 void mv_query_close(mv_query *query);

@@ -64,7 +64,7 @@ int64_t mv_refresh(mv_view *view, int64_t most, mv_status *status) {
   int64_t built = materialize(healed, most, status);
   if (healed && status->code == MV_DAMAGED) {
     mv_status_clear(status);
-    mv_schema_expire(healed->home);
+    mv_schemas_expire(healed->connection);
     mv_view *inspected = reopen(healed, status);
     if (inspected)
       mv_repair(inspected, status);

@@ -81,8 +81,9 @@ void mv_schema_release(mv_schema *schema) {
   sqlite3_free(schema);
 }
 
-void mv_schema_expire(mv_schema *schema) {
-  schema->epoch = 0;
+void mv_schemas_expire(mv_connection *connection) {
+  for (size_t i = 0; i < connection->schemas.count; i++)
+    connection->schemas.items[i]->epoch = 0;
 }
 
 mv_view *mv_schema_view(mv_schema *schema, size_t index, mv_status *status) {
@@ -97,7 +98,7 @@ mv_view *mv_schema_view(mv_schema *schema, size_t index, mv_status *status) {
   mv_view_resolve(view, item->arguments, status);
   if (!mv_ok(status)) {
     mv_view_free(view);
-    mv_schema_expire(schema);
+    mv_schemas_expire(schema->connection);
     return NULL;
   }
   schema->has_fault |= !mv_ok(&view->fault);

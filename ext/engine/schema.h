@@ -29,8 +29,8 @@ mv_schema *mv_schema_open(mv_connection *connection, const char *name, bool retr
                           mv_status *status);
 void mv_schema_release(mv_schema *schema);
 
-/* Makes the next mv_schema_open() read the schema again. */
-void mv_schema_expire(mv_schema *schema);
+/* Makes the next mv_schema_open() of each schema read it again. */
+void mv_schemas_expire(mv_connection *connection);
 
 /* The view lives as long as the schema. NULL on failure. */
 mv_view *mv_schema_view(mv_schema *schema, size_t index, mv_status *status);

@@ -80,10 +80,9 @@ static uint64_t digest(mv_rows *rows) {
     uint64_t hash = 0;
     for (int i = 0; i < rows->width; i++) {
       mv_value value = rows->at(rows, row, i);
-      int64_t number = value.type == MV_REAL ? value.integer >> 29 : value.integer;
-      hash = mv_hash_more(hash + value.type,
-                          mv_is_number(&value) ? (mv_bytes){(const uint8_t *)&number, sizeof number}
-                                               : mv_value_bytes(&value));
+      if (value.type == MV_REAL)
+        value.integer >>= 29;
+      hash = mv_hash_value(hash, &value);
     }
     total += hash;
   }

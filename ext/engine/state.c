@@ -42,6 +42,8 @@ bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_sta
     mv_options_parse(&state->options, altered, MV_IN_ALTER, arena, status);
   state->generation = mv_record_integer(&record, MV_RECORD_GENERATION);
   state->history = mv_record_bytes(&record, MV_RECORD_HISTORY);
+  state->history_fits = !state->history.size || !view->definition ||
+ mv_record_integer(&record, MV_RECORD_LAYOUT) == (int64_t)mv_view_layout(view);
   state->stored_root = mv_record_bytes(&record, MV_RECORD_ROOT);
   state->outdated = mv_record_integer(&record, MV_RECORD_OUTDATED);
   state->built_at = mv_record_integer(&record, MV_RECORD_BUILT_AT);
@@ -63,6 +65,9 @@ void mv_blame_history(mv_status *status) {
 mv_entries mv_state_history(const mv_state *state, mv_arena *arena, mv_status *status) {
   if (!state->history.size || !mv_ok(status))
     return (mv_entries){0};
+  if (!state->history_fits)
+    mv_fail(status, "its retired history was kept with other columns or another version of an "
+                    "aggregate than it has now; change those back to read it");
   if (!mv_seal_holds(state->history))
     mv_fail_damaged(status);
   mv_entries root = mv_get_directory(state->history, MV_MAX_LEVEL, arena, status);

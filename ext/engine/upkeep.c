@@ -16,9 +16,14 @@ enum { COOLING_COMMITS = 64, COOLING_SHARDS = 64 };
  * something is due that the last look could not do. */
 enum { IDLE_COMMITS = 64, WAITING_COMMITS = 16 };
 
+/* After a larger commit, a look costs nothing beside it. */
+enum { SMALL_COMMIT_ROWS = 64 };
+
+/* Rows to let pass before asking again, if no view could be drawn into the transaction. */
+enum { REFUSED_ROWS = 1024 };
+
 typedef struct watched_schema {
   const char *name;
-  bool writing;
   int64_t rows, commits; /* since the last look */
   int64_t rows_to_fill;  /* before any shard can be full */
   bool waiting;
@@ -29,6 +34,7 @@ struct mv_upkeep {
   bool requested;  /* in this transaction */
   bool explicit;   /* which began with BEGIN or SAVEPOINT */
   bool busy;
+  int refused;
   int64_t rows;    /* that it has written */
   int64_t commits; /* on this connection */
   mv_arena names;
@@ -77,10 +83,12 @@ static bool enlist(mv_upkeep *self, mv_status *status) {
   for (size_t i = 0; i < self->schemas.count && !enlisted; i++) {
     const char *name = self->schemas.items[i].name;
     mv_schema *schema = is_writing(self, name) ? mv_schema_open(self->connection, name, false, status) : NULL;
-    if (schema && schema->items.count) {
+    for (size_t j = 0; schema && j < schema->items.count && !enlisted; j++) {
       mv_statement touch = mv_prepare(self->connection->database, status,
-                                      "DELETE FROM \"%w\".\"%w\" WHERE 0", name, schema->items.items->name);
+                                      "DELETE FROM \"%w\".\"%w\" WHERE 0", name, schema->items.items[j].name);
       enlisted = mv_run(&touch);
+      if (!mv_failure_is_passing(status))
+        mv_status_clear(status);
     }
     mv_schema_release(schema);
   }
@@ -89,6 +97,7 @@ static bool enlist(mv_upkeep *self, mv_status *status) {
 
 static void first_request(mv_upkeep *self, sqlite3_context *call) {
   sqlite3 *handle = self->connection->handle;
+  self->refused = 0;
   if (!is_writing(self, NULL) || !mv_database_is_writing(self->connection->database))
     return;
   mv_status status = {0};
@@ -100,6 +109,7 @@ static void first_request(mv_upkeep *self, sqlite3_context *call) {
     self->requested = enlist(self, &status);
   }
   self->busy = false;
+  self->refused = self->requested ? 0 : REFUSED_ROWS;
   if (status.code == SQLITE_NOMEM || status.code == SQLITE_INTERRUPT || !is_writing(self, NULL))
     sqlite3_result_error_code(call, mv_ok(&status) ? SQLITE_ABORT : status.code);
   mv_status_clear(&status);
@@ -108,9 +118,9 @@ static void first_request(mv_upkeep *self, sqlite3_context *call) {
 void mv_upkeep_request(sqlite3_context *call, int argc, sqlite3_value **argv) {
   (void)argc, (void)argv;
   mv_upkeep *self = ((mv_connection *)sqlite3_user_data(call))->upkeep;
-  if (!self->requested && !self->busy)
+  if (!self->requested && !self->busy && self->refused-- <= 0)
     first_request(self, call);
-  self->rows++;
+  self->rows += self->requested;
 }
 
 typedef struct commit_work {
@@ -121,9 +131,7 @@ typedef struct commit_work {
 } commit_work;
 
 static uint64_t shard_name(const mv_view *view, const mv_value *last) {
-  mv_bytes key = mv_is_number(last) ? (mv_bytes){(const uint8_t *)&last->integer, sizeof(int64_t)}
-                                    : mv_value_bytes(last);
-  return mv_hash_more(mv_hash_text((uint64_t)view->id, view->schema), key);
+  return mv_hash_value(mv_hash_text((uint64_t)view->id, view->schema), last);
 }
 
 static bool is_cooling(const mv_shard_test *test, const mv_entry *entry) {
@@ -188,14 +196,14 @@ static void look(mv_upkeep *self, watched_schema *watched, mv_status *status) {
     if (!mv_failure_is_passing(status) && is_writing(self, watched->name))
       mv_status_clear(status);
   }
-  watched->waiting |= schema && schema->has_records &&
+  watched->waiting |= watched->rows_to_fill != INT64_MAX &&
                       mv_any_marks(self->connection->database, watched->name, status);
   watched->rows = watched->commits = 0;
   mv_schema_release(schema);
 }
 
 static bool is_due(const mv_upkeep *self, const watched_schema *watched) {
-  if (watched->rows >= watched->rows_to_fill || self->rows > 1 ||
+  if (watched->rows >= watched->rows_to_fill ||
       watched->commits >= (watched->waiting ? WAITING_COMMITS : IDLE_COMMITS))
     return true;
   mv_status status = {0};
@@ -226,7 +234,7 @@ int mv_upkeep_commit(mv_upkeep *self) {
   mv_status status = {0};
   self->busy = true;
   self->commits++;
-  if (self->rows > 1 && self->commits % IDLE_COMMITS == 0)
+  if (self->rows > SMALL_COMMIT_ROWS)
     list_schemas(self, &status);
   for (size_t i = 0; i < self->schemas.count && mv_ok(&status); i++) {
     watched_schema *watched = &self->schemas.items[i];

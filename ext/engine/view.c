@@ -92,13 +92,18 @@ static uint64_t hash_number(uint64_t seed, int64_t number) {
   return mv_hash_more(seed, (mv_bytes){(const uint8_t *)&number, sizeof number});
 }
 
-uint64_t mv_view_signature(const mv_view *view, int64_t capture, mv_unit unit) {
+uint64_t mv_view_layout(const mv_view *view) {
   const mv_definition *definition = view->definition;
-  uint64_t hash = mv_hash_text(0, definition->select);
-  hash = hash_number(hash_number(hash, capture), unit);
-  hash = hash_number(hash, (int64_t)definition->keys.count);
+  uint64_t hash = definition->keys.count;
   for (size_t i = 0; i < definition->partials.count; i++)
     hash = mv_hash_text(hash, definition->partials.items[i].kind->name);
+  return hash;
+}
+
+uint64_t mv_view_signature(const mv_view *view, int64_t capture, mv_unit unit) {
+  const mv_definition *definition = view->definition;
+  uint64_t hash = mv_hash_text(mv_view_layout(view), definition->select);
+  hash = hash_number(hash_number(hash, capture), unit);
   for (size_t i = 0; i < definition->inputs.count; i++)
     hash = mv_hash_text(hash, definition->inputs.items[i].typing.collation);
   if (definition->kind == MV_VIEW_SNAPSHOT) {
@@ -150,7 +155,7 @@ static void analyze(mv_view *view, const mv_record *record, mv_status *status) {
                                       &view->arena, status))
     return;
   mv_definition_source source = {view->schema, view->select,        view->options,
-                                 &renames,     view->home->catalog, &view->connection->registry};
+                                 &renames,     view->home->catalog, &view->connection->registry, !view->connection->creating};
   view->definition = mv_definition_analyze(&source, &view->arena, &view->fault);
   if (!view->definition && !mv_failure_is_passing(&view->fault))
     analyze_orphan(view, source, mv_record_bytes(record, MV_RECORD_BASE), status);

@@ -47,6 +47,8 @@ void mv_view_free(mv_view *view);
 /* Whether the view has a definition and a base table. If not, its fault goes to the status. */
 bool mv_view_require(const mv_view *view, mv_status *status);
 
+/* A hash of what each cell holds. */
+uint64_t mv_view_layout(const mv_view *view);
 uint64_t mv_view_signature(const mv_view *view, int64_t capture, mv_unit unit);
 
 /* A failure that says nothing about the data: memory, locks, I/O, an interrupt. */
@@ -60,6 +62,7 @@ typedef struct mv_state {
   int64_t generation;
   mv_bytes stored_root;
   mv_bytes history; /* a directory, or empty */
+  bool history_fits; /* its layout is the definition's */
   bool outdated;    /* of a snapshot view: its sources changed before the watch was last reset */
   int64_t built_at; /* of a snapshot view, in milliseconds since 1970 */
 } mv_state;

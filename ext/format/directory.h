@@ -4,7 +4,8 @@
  *
  *   directory = block of: varint(count) spans count * entry
  *   entry     = value(last) byte(level) byte(settled) reference(cells) reference(children)
- *               varint(base rows) varint(shards) varint(changed) varint(unbuilt) varint(held)
+ *               varint(base rows) varint(cells) varint(shards)
+ *               varint(changed) varint(unbuilt) varint(held)
  *               value(least written key) value(greatest written key)
  *   reference = varint(id) [u64(checksum), unless the id is 0] */
 #ifndef MV_FORMAT_DIRECTORY_H
@@ -35,6 +36,7 @@ typedef struct mv_entry {
   mv_reference cells;    /* a changed shard keeps them for their zones; a stale tier has none */
   mv_reference children; /* of a tier */
   int64_t base_rows;     /* also those that WHERE rejects, when last counted */
+  int64_t cell_count; /* in the shards, when last built */
   int64_t shards;
   int64_t changed; /* shards written to since they were built */
   int64_t unbuilt;

@@ -33,6 +33,14 @@ bool mv_marks_read(const mv_shard_store *store, mv_marks *marks, mv_arena *arena
   return mv_finish(&rows);
 }
 
+bool mv_any_marks(mv_database *database, const char *schema, mv_status *status) {
+  mv_statement select = mv_prepare(
+      database, status, "SELECT 1 FROM \"%w\"._mview_marks WHERE greatest NOT NULL", schema);
+  bool any = mv_step(&select);
+  mv_finish(&select);
+  return any;
+}
+
 bool mv_marks_clear(const mv_shard_store *store, mv_status *status) {
   change(store, "DELETE FROM \"%w\"._mview_marks WHERE base = ?1 AND whole = 0", no_key, no_key,
          status);

@@ -34,6 +34,9 @@ typedef MV_LIST(mv_mark) mv_marks;
  * MV_DAMAGED if the capture's rows were deleted; inspecting it again then finds the problem. */
 bool mv_marks_read(const mv_shard_store *store, mv_marks *marks, mv_arena *arena,
                    mv_status *status);
+/* Whether any table of the schema has a mark. */
+bool mv_any_marks(mv_database *database, const char *schema, mv_status *status);
+
 bool mv_marks_clear(const mv_shard_store *store, mv_status *status);
 
 /* The least bound above `after`, or NULL if there is none. A NULL `after` is below every key. */

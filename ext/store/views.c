@@ -4,7 +4,7 @@
 
 static const char *const field_names[MV_RECORD_FIELDS] = {
     "id",      "format",      "name", "generation", "capture",  "signature", "environment", "doubted",
-    "options", "declaration", "base", "outdated", "built_at",  "history",     "root"};
+    "options", "declaration", "base", "outdated", "built_at",  "layout", "history",     "root"};
 
 bool mv_record_is_readable(const mv_record *record, mv_status *status) {
   int64_t format = mv_record_integer(record, MV_RECORD_FORMAT);
@@ -22,7 +22,7 @@ bool mv_storage_create(const mv_record_store *store, mv_status *status) {
       "name TEXT COLLATE NOCASE, generation INTEGER DEFAULT 0, capture INTEGER, "
  " signature INTEGER, environment INTEGER, "
       "doubted INTEGER, options TEXT, declaration TEXT, base BLOB, outdated INTEGER, "
-      "built_at INTEGER, history BLOB, root BLOB);"
+      "built_at INTEGER, layout INTEGER, history BLOB, root BLOB);"
       "CREATE TABLE IF NOT EXISTS \"%w\"._mview_blocks(id INTEGER PRIMARY KEY, data BLOB)",
       store->schema, store->schema);
 }

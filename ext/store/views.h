@@ -20,6 +20,7 @@ typedef enum mv_record_field {
   MV_RECORD_BASE,        /* the base table, for when it is gone */
   MV_RECORD_OUTDATED,
   MV_RECORD_BUILT_AT,
+  MV_RECORD_LAYOUT, /* of the history's keys and partials */
   MV_RECORD_HISTORY,
   MV_RECORD_ROOT,
   MV_RECORD_FIELDS

@@ -1,0 +1,113 @@
+#include "api/view_table.h"
+
+#include "base/hash.h"
+#include "engine/query.h"
+#include "engine/schema.h"
+
+typedef struct view_cursor {
+  sqlite3_vtab_cursor base;
+  mv_status status;
+  mv_arena arena;
+  mv_request request;
+  mv_query *query;
+  bool at_end;
+  /* The inner loop of a join asks again and again for one window. From the second time on, the
+   * query is without hints and is only rewound. */
+  uint64_t window; /* a hash of the arguments */
+  bool reusable;
+  sqlite3_int64 changes; /* the connection's total when the query was opened */
+} view_cursor;
+
+static mv_view_table *table_of(const view_cursor *cursor) {
+  return (mv_view_table *)cursor->base.pVtab;
+}
+
+int mv_view_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
+  (void)table;
+  mv_status status = {0};
+  *result = mv_allocate(sizeof(view_cursor), &status);
+  return status.code;
+}
+
+int mv_view_cursor_close(sqlite3_vtab_cursor *base) {
+  view_cursor *cursor = (view_cursor *)base;
+  mv_query_close(cursor->query);
+  mv_status_clear(&cursor->status);
+  mv_arena_free(&cursor->arena);
+  sqlite3_free(cursor);
+  return SQLITE_OK;
+}
+
+/* SQLite keeps the columns that it was told of until it reloads the schema, which a connection does
+ * not do for its own DROP TABLE and CREATE TABLE. Returns whether their types hold too. */
+static bool check_columns(const mv_view_table *table, const mv_view *view, mv_status *status) {
+  if (!view->definition || (view->declaration && strcmp(view->declaration, table->declaration) == 0))
+    return true;
+  if (mv_output_names(view->definition) != table->names)
+    mv_fail(status, "its columns have changed with its table's; open the database again to read it");
+  return false;
+}
+
+static void open_query(view_cursor *cursor, bool with_hints) {
+  mv_view_table *table = table_of(cursor);
+  mv_request request = cursor->request;
+  mv_query_close(cursor->query);
+  cursor->query = NULL;
+  mv_view *view = mv_view_open(table->connection, table->schema, table->name, &cursor->status);
+  if (!view)
+    return;
+  bool typed = check_columns(table, view, &cursor->status);
+  request.hint_count = typed && with_hints ? request.hint_count : 0;
+  cursor->reusable = typed && !request.hint_count;
+  cursor->changes = sqlite3_total_changes64(table->connection->handle);
+  cursor->query = mv_query_open(view, &request, &cursor->status);
+}
+
+int mv_view_cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int argc,
+                          sqlite3_value **argv) {
+  (void)argc;
+  view_cursor *cursor = (view_cursor *)base;
+  mv_view_table *table = table_of(cursor);
+  mv_request *request = &cursor->request;
+  mv_arena_free(&cursor->arena);
+  cursor->at_end = true;
+  if (!mv_view_plan_read(table, flags, plan, argv, request, &cursor->arena, &cursor->status))
+    return mv_view_table_report(table, &cursor->status);
+  uint64_t window = 0;
+  for (int i = 0; i < MV_WINDOW_ARGUMENTS; i++)
+    window = mv_hash_value(window, &request->arguments[i]);
+  bool again = cursor->query && window == cursor->window &&
+               cursor->changes == sqlite3_total_changes64(table->connection->handle);
+  cursor->window = window;
+  if (!again || !cursor->reusable)
+    open_query(cursor, !again);
+  if (again && cursor->query && cursor->reusable)
+    mv_query_rewind(cursor->query, request->hints, request->hint_count);
+  return mv_view_cursor_next(base);
+}
+
+int mv_view_cursor_next(sqlite3_vtab_cursor *base) {
+  view_cursor *cursor = (view_cursor *)base;
+  cursor->at_end = !cursor->query || !mv_query_next(cursor->query);
+  return mv_view_table_report(table_of(cursor), &cursor->status);
+}
+
+int mv_view_cursor_eof(sqlite3_vtab_cursor *cursor) {
+  return ((const view_cursor *)cursor)->at_end;
+}
+
+int mv_view_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
+  view_cursor *cursor = (view_cursor *)base;
+  mv_view_table *table = table_of(cursor);
+  mv_value value = column < MV_WINDOW_ARGUMENTS ? cursor->request.arguments[column]
+                                                : mv_query_value(cursor->query, column - table->first_output);
+  mv_value_result(context, &value);
+  return mv_view_table_report(table, &cursor->status);
+}
+
+/* A multi-index OR drops repeated rowids, so they must not start afresh in each xFilter. */
+int mv_view_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+  view_cursor *cursor = (view_cursor *)base;
+  *rowid = (sqlite3_int64)((cursor->window + mv_query_row_identity(cursor->query)) & INT64_MAX);
+  return mv_view_table_report(table_of(cursor), &cursor->status);
+}
