@@ -23,7 +23,8 @@ static int cells_connect(sqlite3 *db, void *unused, int argc, const char *const 
   mv_put_text(&sql, "CREATE TABLE x(");
   mv_put_cells_columns(&sql, wide);
   mv_put_text(&sql, ", source HIDDEN)");
-  int code = mv_buffer_text(&sql, &status) ? sqlite3_declare_vtab(db, (const char *)sql.data) : SQLITE_NOMEM;
+  int code = mv_buffer_text(&sql, &status) ? sqlite3_declare_vtab(db, (const char *)sql.data)
+                                           : SQLITE_NOMEM;
   mv_buffer_free(&sql);
   cells_table *table = code == SQLITE_OK ? mv_allocate(sizeof *table, &status) : NULL;
   if (!table)
@@ -41,12 +42,14 @@ static int cells_disconnect(sqlite3_vtab *table) {
 
 static int cells_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
   int source = mv_cells_column_count(((const cells_table *)table)->wide);
-  plan->orderByConsumed = plan->nOrderBy == 1 && plan->aOrderBy->iColumn < 0 && !plan->aOrderBy->desc;
+  plan->orderByConsumed =
+      plan->nOrderBy == 1 && plan->aOrderBy->iColumn < 0 && !plan->aOrderBy->desc;
   plan->estimatedRows = 1000;
   plan->estimatedCost = 1000;
   for (int i = 0; i < plan->nConstraint; i++) {
     const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
-    if (constraint->iColumn == source && constraint->usable && constraint->op == SQLITE_INDEX_CONSTRAINT_EQ) {
+    if (constraint->iColumn == source && constraint->usable &&
+        constraint->op == SQLITE_INDEX_CONSTRAINT_EQ) {
       plan->aConstraintUsage[i].argvIndex = 1;
       plan->aConstraintUsage[i].omit = 1;
       return SQLITE_OK;
@@ -115,5 +118,7 @@ static const sqlite3_module cells_module = {.xConnect = cells_connect,
 
 int mv_register_cells(sqlite3 *db) {
   int code = sqlite3_create_module(db, MV_CELLS_FUNCTION, &cells_module, NULL);
-  return code == SQLITE_OK ? sqlite3_create_module(db, MV_CELLS_FUNCTION "_wide", &cells_module, NULL) : code;
+  return code == SQLITE_OK
+             ? sqlite3_create_module(db, MV_CELLS_FUNCTION "_wide", &cells_module, NULL)
+             : code;
 }

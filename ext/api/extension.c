@@ -46,10 +46,10 @@ static int register_functions(mv_connection *connection) {
   };
   int code = SQLITE_OK;
   for (size_t i = 0; i < MV_COUNT(functions) && code == SQLITE_OK; i++)
-    code = sqlite3_create_function_v2(connection->handle, functions[i].name, functions[i].argument_count,
-                                      SQLITE_UTF8 | functions[i].flags, mv_connection_retain(connection),
-                                      functions[i].call, functions[i].step,
-                                      functions[i].step ? give_nothing : NULL, mv_connection_release);
+    code = sqlite3_create_function_v2(
+        connection->handle, functions[i].name, functions[i].argument_count,
+        SQLITE_UTF8 | functions[i].flags, mv_connection_retain(connection), functions[i].call,
+        functions[i].step, functions[i].step ? give_nothing : NULL, mv_connection_release);
   return code;
 }
 
@@ -61,11 +61,8 @@ static int register_plain_sql(mv_connection *connection) {
 }
 
 static int (*const registrations[])(mv_connection *) = {
-    mv_register_views,
-    register_plain_sql,
-    mv_register_management,
-    mv_register_inspection,
-    register_functions,
+    mv_register_views,      register_plain_sql, mv_register_management,
+    mv_register_inspection, register_functions,
 };
 
 /* A SELECT without FROM reads no schema, so this works on a file that is locked. */
@@ -104,6 +101,16 @@ mv_connection *mv_load(sqlite3 *db, mv_status *status) {
   return mv_ok(status) ? connection : NULL;
 }
 
+int mv_report_to_caller(char **error, mv_status *status) {
+  char *message = NULL;
+  int code = mv_report(&message, status);
+  if (error)
+    *error = message;
+  else
+    sqlite3_free(message);
+  return code;
+}
+
 int sqlite3_mview_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
 #ifndef SQLITE_CORE
   /* Written once, so that threads that load mview at the same time as others use it do not race. */
@@ -115,12 +122,6 @@ int sqlite3_mview_init(sqlite3 *db, char **error, const sqlite3_api_routines *ap
   (void)api;
 #endif
   mv_status status = {0};
-  char *message = NULL;
   mv_load(db, &status);
-  int code = mv_report(&message, &status);
-  if (error)
-    *error = message;
-  else
-    sqlite3_free(message);
-  return code;
+  return mv_report_to_caller(error, &status);
 }

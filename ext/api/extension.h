@@ -7,4 +7,8 @@
 /* Loads mview unless it is loaded. The result lives as long as `db`. NULL on failure. */
 mv_connection *mv_load(sqlite3 *db, mv_status *status);
 
+/* Ends a public function: `error`, unless it is NULL, gets the message or NULL. Returns the code.
+ */
+int mv_report_to_caller(char **error, mv_status *status);
+
 #endif

@@ -48,16 +48,19 @@ static const char *remark_on(const mv_view *view, const mv_state *state, int64_t
   if (all.span.forms & MV_FORM_UNREADABLE)
     return "some rows have a time that cannot be read; a query with a bound or a grain names one";
   if (held)
-    return "it was created with_data=false, so the rows of that time are read raw until mview_rebuild";
+    return "it was created with_data=false, so the rows of that time are read raw until "
+           "mview_rebuild";
   if (view->definition->kind != MV_VIEW_SNAPSHOT && all.base_rows >= FAIR_SAMPLE &&
       all.cell_count > all.base_rows / 10 * 9)
-    return "it saves nothing: it keeps about as many rows as its table has; group by fewer columns, "
+    return "it saves nothing: it keeps about as many rows as its table has; group by fewer "
+           "columns, "
            "filter more, or use a coarser time_bucket";
   return NULL;
 }
 
 /* Upkeep leaves a tail that fills no shard, so only a manual view is behind for that. */
-static void list_progress(mv_function_call *call, mv_view *view, const mv_state *state, mv_value *row) {
+static void list_progress(mv_function_call *call, mv_view *view, const mv_state *state,
+                          mv_value *row) {
   const char *problem = mv_ok(&view->fault) ? state->problem : mv_status_text(&view->fault);
   if (uses(call, LIST_STATE) || uses(call, LIST_PROBLEM)) {
     mv_names damage = mv_check(view, MV_CHECK_BLOCKS, call->arena, call->status);
@@ -73,7 +76,9 @@ static void list_progress(mv_function_call *call, mv_view *view, const mv_state 
   int64_t shards = progress.shards + tail;
   int64_t stale = problem ? shards : progress.stale_shards + tail;
   row[LIST_STATE] = mv_string(problem ? "broken" : stale ? "behind" : "fresh");
-  row[LIST_PROGRESS] = mv_real(problem ? 0 : shards ? (double)(shards - stale) / (double)shards : 1);
+  row[LIST_PROGRESS] = mv_real(problem  ? 0
+                               : shards ? (double)(shards - stale) / (double)shards
+                                        : 1);
   row[LIST_SHARDS] = mv_integer(shards);
   row[LIST_STALE_SHARDS] = mv_integer(stale);
   row[LIST_PROBLEM] = mv_string(problem ? problem : remark_on(view, state, progress.held));
@@ -90,7 +95,8 @@ static void list_view(mv_function_call *call, mv_view *view) {
   if (call->columns_used & ~plain)
     list_progress(call, view, &state, row);
   row[LIST_BYTES] = mv_integer((int64_t)(state.stored_root.size + state.history.size));
-  for (int history = 0; history < 2 && uses(call, LIST_BYTES) && view->id && view->home->has_blocks; history++) {
+  for (int history = 0; history < 2 && uses(call, LIST_BYTES) && view->id && view->home->has_blocks;
+       history++) {
     mv_block_store blocks = mv_view_blocks(view, history);
     row[LIST_BYTES].integer += mv_blocks_size(&blocks, call->status);
   }
@@ -101,7 +107,8 @@ static void list_view(mv_function_call *call, mv_view *view) {
 }
 
 static bool matches(const char *pattern, const char *name) {
-  return !pattern || sqlite3_strlike(pattern, name, '\\') == 0 || sqlite3_strglob(pattern, name) == 0;
+  return !pattern || sqlite3_strlike(pattern, name, '\\') == 0 ||
+         sqlite3_strglob(pattern, name) == 0;
 }
 
 static void run_list(mv_function_call *call) {
@@ -112,7 +119,8 @@ static void run_list(mv_function_call *call) {
     for (size_t j = 0; schema && j < schema->items.count && mv_ok(call->status); j++) {
       const char *name = schema->items.items[j].name;
       const char *full = mv_arena_printf(call->arena, call->status, "%s.%s", schema->name, name);
-      bool wanted = full && (matches(pattern, name) || (strchr(pattern, '.') && matches(pattern, full)));
+      bool wanted =
+          full && (matches(pattern, name) || (strchr(pattern, '.') && matches(pattern, full)));
       mv_view *view = wanted ? mv_schema_view(schema, j, call->status) : NULL;
       if (view)
         list_view(call, view);
@@ -121,10 +129,13 @@ static void run_list(mv_function_call *call) {
   }
 }
 
-static void put_partial(mv_buffer *text, const mv_definition *definition, const mv_partial *partial) {
-  mv_put_format(text, "%s%s(", text->size ? ", " : "", partial->kind->argument_count ? partial->kind->name : "count");
+static void put_partial(mv_buffer *text, const mv_definition *definition,
+                        const mv_partial *partial) {
+  mv_put_format(text, "%s%s(", text->size ? ", " : "",
+                partial->kind->argument_count ? partial->kind->name : "count");
   for (int i = 0; i < partial->kind->argument_count; i++)
-    mv_put_format(text, "%s%s", i ? ", " : "", definition->inputs.items[partial->arguments[i]].label);
+    mv_put_format(text, "%s%s", i ? ", " : "",
+                  definition->inputs.items[partial->arguments[i]].label);
   mv_put_text(text, partial->kind->argument_count ? ")" : "*)");
   /* The state of a sum has a count too, which is what avg needs. */
   if (strcmp(partial->kind->name, "sum") == 0)
@@ -135,7 +146,8 @@ static void put_partial(mv_buffer *text, const mv_definition *definition, const 
 
 static bool needs_partial(const mv_definition *definition, const mv_output *output, int partial) {
   for (size_t i = 0; i < definition->measures.count; i++) {
-    if (output->measures >> (i < 63 ? i : 63) & 1 && definition->measures.items[i].partial == partial &&
+    if (output->measures >> (i < 63 ? i : 63) & 1 &&
+        definition->measures.items[i].partial == partial &&
         (i < 63 || output->source < 0 || output->source == 1 + (int)(definition->keys.count + i)))
       return true;
   }
@@ -153,9 +165,10 @@ static void describe_view(mv_function_call *call, mv_view *view) {
       if (needs_partial(definition, output, (int)j))
         put_partial(&text, definition, &definition->partials.items[j]);
     }
-    mv_rows_add(call->rows, (mv_value[]){mv_string(output->name), mv_string(output->declared_type),
-                                         mv_string(output->role),
-                                         mv_string(text.size ? mv_buffer_text(&text, call->status) : NULL)});
+    mv_rows_add(call->rows,
+                (mv_value[]){mv_string(output->name), mv_string(output->declared_type),
+                             mv_string(output->role),
+                             mv_string(text.size ? mv_buffer_text(&text, call->status) : NULL)});
     mv_buffer_check(&text, call->status);
     mv_buffer_free(&text);
   }
@@ -175,10 +188,16 @@ static void add_shard(const shard_lister *self, const char *state, mv_value firs
                       const mv_time_span *span) {
   mv_function_call *call = self->call;
   mv_bucket_form form = span && mv_span_is_timed(span) ? self->form : MV_BUCKET_NULL;
-  mv_value row[] = {mv_integer((int64_t)call->rows->rows.count + 1), first, rows.last, {0}, {0},
-                    mv_integer(rows.rows), mv_string(state)};
+  mv_value row[] = {mv_integer((int64_t)call->rows->rows.count + 1),
+                    first,
+                    rows.last,
+                    {0},
+                    {0},
+                    mv_integer(rows.rows),
+                    mv_string(state)};
   for (int end = 0; form && end < 2; end++)
-    row[3 + end] = mv_bucket_value(end ? span->last : span->first, form, self->view->unit, call->arena, call->status);
+    row[3 + end] = mv_bucket_value(end ? span->last : span->first, form, self->view->unit,
+                                   call->arena, call->status);
   mv_rows_add(call->rows, row);
 }
 
@@ -189,14 +208,23 @@ static mv_value first_key(const shard_lister *self, mv_range range) {
 static void list_tree(const shard_lister *self, mv_tree *tree, bool history) {
   mv_status *status = self->call->status;
   mv_range range = {0};
-  for (mv_entry shard; (shard = mv_tree_after(tree, range.after, NULL)).shards; range.after = shard.last) {
+  for (mv_entry shard; (shard = mv_tree_after(tree, range.after, NULL)).shards;
+       range.after = shard.last) {
     range.last = shard.last;
     bool current = mv_entry_is_current(&shard);
     if (history)
+      shard.span.last = mv_just_after(shard.span.last);
+    if (history)
       add_shard(self, "retired", (mv_value){0}, (mv_cut){.rows = shard.base_rows}, &shard.span);
     else
-      add_shard(self, current ? "materialized" : shard.changed ? "changed" : "unbuilt", first_key(self, range),
-                (mv_cut){shard.last, current ? shard.base_rows : mv_count_rows(self->view, &range, status), false},
+      add_shard(self,
+                current         ? "materialized"
+                : shard.changed ? "changed"
+                                : "unbuilt",
+                first_key(self, range),
+                (mv_cut){shard.last,
+                         current ? shard.base_rows : mv_count_rows(self->view, &range, status),
+                         false},
                 current ? &shard.span : NULL);
   }
   if (history)
@@ -211,7 +239,8 @@ static void list_shards(mv_function_call *call, mv_view *view) {
   mv_state state;
   mv_tree tree;
   mv_status *status = call->status;
-  if (mv_state_read(view, &state, call->arena, status) && (!view->definition || !state.history.size))
+  if (mv_state_read(view, &state, call->arena, status) &&
+      (!view->definition || !state.history.size))
     mv_view_require(view, status);
   if (!mv_ok(status) || view->definition->kind == MV_VIEW_SNAPSHOT)
     return;
@@ -225,7 +254,8 @@ static void list_shards(mv_function_call *call, mv_view *view) {
   if (!mv_ok(&view->fault))
     return;
   if (view->problem) {
-    add_shard(&self, "tail", (mv_value){0}, (mv_cut){.rows = mv_count_rows(view, NULL, status)}, NULL);
+    add_shard(&self, "tail", (mv_value){0}, (mv_cut){.rows = mv_count_rows(view, NULL, status)},
+              NULL);
     return;
   }
   if (mv_tree_open_marked(&tree, view, &state, status))
@@ -249,7 +279,8 @@ static void run_explain(mv_function_call *call) {
 static void check_view(mv_function_call *call, mv_view *view) {
   mv_names problems = mv_check(view, MV_CHECK_TRUST, call->arena, call->status);
   for (size_t i = 0; i < problems.count; i++)
-    mv_rows_add(call->rows, (mv_value[]){mv_full_name(call, view->schema, view->name), mv_string(problems.items[i])});
+    mv_rows_add(call->rows, (mv_value[]){mv_full_name(call, view->schema, view->name),
+                                         mv_string(problems.items[i])});
 }
 
 static void run_check(mv_function_call *call) {
@@ -260,12 +291,28 @@ static const mv_table_function functions[] = {
     {"mview_list",
      "name TEXT, base TEXT, kind TEXT, state TEXT, progress REAL, shards INTEGER, "
      "stale_shards INTEGER, bytes INTEGER, definition TEXT, options TEXT, problem TEXT",
-     {"pattern"}, 0, MV_FUNCTION_READS, run_list},
-    {"mview_describe", "name TEXT, type TEXT, role TEXT, partials TEXT", {"name"}, 1, MV_FUNCTION_READS, run_describe},
-    {"mview_shards", "shard INTEGER, key_from, key_to, time_from, time_to, rows INTEGER, state TEXT",
-     {"name"}, 1, MV_FUNCTION_READS, run_shards},
-    {"mview_explain", "piece TEXT, time_from, time_to, shards INTEGER, rows INTEGER",
-     {"name", "from", "to", "grain"}, 1, MV_FUNCTION_READS, run_explain},
+     {"pattern"},
+     0,
+     MV_FUNCTION_READS,
+     run_list},
+    {"mview_describe",
+     "name TEXT, type TEXT, role TEXT, partials TEXT",
+     {"name"},
+     1,
+     MV_FUNCTION_READS,
+     run_describe},
+    {"mview_shards",
+     "shard INTEGER, key_from, key_to, time_from, time_to, rows INTEGER, state TEXT",
+     {"name"},
+     1,
+     MV_FUNCTION_READS,
+     run_shards},
+    {"mview_explain",
+     "piece TEXT, time_from, time_to, shards INTEGER, rows INTEGER",
+     {"name", "from", "to", "grain"},
+     1,
+     MV_FUNCTION_READS,
+     run_explain},
     {"mview_check", "name TEXT, problem TEXT", {"name"}, 1, MV_FUNCTION_READS, run_check},
 };
 

@@ -5,7 +5,8 @@
 #include "engine/retire.h"
 #include "sql/token.h"
 
-void mv_with_named_view(mv_function_call *call, void (*work)(mv_function_call *call, mv_view *view)) {
+void mv_with_named_view(mv_function_call *call,
+                        void (*work)(mv_function_call *call, mv_view *view)) {
   const char *name = mv_text_argument(call, 0);
   mv_view *view = name ? mv_view_find(call->connection, name, call->status) : NULL;
   if (!view)
@@ -20,7 +21,8 @@ mv_value mv_full_name(mv_function_call *call, const char *schema, const char *na
     return mv_string(name);
   mv_token word = mv_token_first(schema);
   bool plain = word.kind == MV_TOKEN_WORD && word.size == strlen(schema);
-  return mv_string(mv_arena_printf(call->arena, call->status, plain ? "%s.%s" : "\"%w\".%s", schema, name));
+  return mv_string(
+      mv_arena_printf(call->arena, call->status, plain ? "%s.%s" : "\"%w\".%s", schema, name));
 }
 
 static void run_create(mv_function_call *call) {
@@ -34,7 +36,8 @@ static void run_create(mv_function_call *call) {
     return;
   bool created = mv_create(call->connection, name, select, options, call->status);
   mv_status_prefix(call->status, name.name);
-  mv_rows_add(call->rows, (mv_value[]){mv_full_name(call, name.schema, name.name), mv_integer(created)});
+  mv_rows_add(call->rows,
+              (mv_value[]){mv_full_name(call, name.schema, name.name), mv_integer(created)});
 }
 
 static void drop_view(mv_function_call *call, mv_view *view) {
@@ -52,7 +55,8 @@ typedef struct view_job {
 } view_job;
 
 static void atomically(mv_function_call *call, mv_view *view, mv_job *job) {
-  mv_atomically(call->connection->database, view->schema, view->name, job, &(view_job){call, view}, call->status);
+  mv_atomically(call->connection->database, view->schema, view->name, job, &(view_job){call, view},
+                call->status);
 }
 
 static void alter_job(void *context, mv_status *status) {
@@ -61,7 +65,8 @@ static void alter_job(void *context, mv_status *status) {
   mv_state state;
   mv_buffer options = {0};
   const char *text = mv_text_argument(call, 1);
-  if (text && mv_alter(job->view, text, status) && mv_state_read(job->view, &state, call->arena, status))
+  if (text && mv_alter(job->view, text, status) &&
+      mv_state_read(job->view, &state, call->arena, status))
     mv_put_options(&options, &state.options, MV_IN_DEFINITION);
   mv_rows_add(call->rows, (mv_value[]){mv_full_name(call, job->view->schema, job->view->name),
                                        mv_string(mv_buffer_text(&options, status))});
@@ -82,8 +87,9 @@ static void add_outcome(mv_function_call *call, const mv_view *old, int64_t buil
   if (view && mv_state_read(view, &state, call->arena, call->status)) {
     mv_progress progress = mv_progress_of(view, &state, call->status);
     /* A view that this connection may not build has nothing left that a refresh would do. */
-    mv_rows_add(call->rows, (mv_value[]){mv_full_name(call, view->schema, view->name), mv_integer(built),
-                                         mv_integer(state.foreign ? 0 : mv_shards_left(&progress))});
+    mv_rows_add(call->rows,
+                (mv_value[]){mv_full_name(call, view->schema, view->name), mv_integer(built),
+                             mv_integer(state.foreign ? 0 : mv_shards_left(&progress))});
   }
   mv_view_release(view);
 }
@@ -128,7 +134,8 @@ static void refresh_all_job(void *context, mv_status *status) {
     if (view && mv_ok(&view->fault))
       refresh_job(&(view_job){job->call, view}, status);
     else if (view)
-      mv_rows_add(job->call->rows, (mv_value[]){mv_full_name(job->call, schema->name, name), mv_integer(0), {0}});
+      mv_rows_add(job->call->rows,
+                  (mv_value[]){mv_full_name(job->call, schema->name, name), mv_integer(0), {0}});
     mv_status_prefix(status, name);
     mv_view_release(view);
   }
@@ -142,7 +149,8 @@ static void refresh_schemas(mv_function_call *call, mv_names schemas) {
     schemas.count--;
     mv_schema *schema = mv_schema_open(call->connection, name, true, call->status);
     /* A file that is attached read-only is no reason to leave the others behind. */
-    bool closed = sqlite3_db_readonly(call->connection->handle, name) == 1 && !mv_same_name(name, "main");
+    bool closed =
+        sqlite3_db_readonly(call->connection->handle, name) == 1 && !mv_same_name(name, "main");
     begun = schema && schema->items.count && !closed;
     if (begun)
       mv_atomically(call->connection->database, name, schema->items.items->name, refresh_all_job,
@@ -180,21 +188,37 @@ static void run_retire(mv_function_call *call) {
   mv_qualified_name name = mv_qualified_name_of(call->connection, text, call->arena, call->status);
   if (!mv_ok(call->status))
     return;
-  mv_retired retired = mv_retire(call->connection, name, &call->arguments[1], call->arena, call->status);
+  mv_retired retired =
+      mv_retire(call->connection, name, &call->arguments[1], call->arena, call->status);
   mv_status_prefix(call->status, name.name);
-  mv_rows_add(call->rows, (mv_value[]){mv_full_name(call, name.schema, retired.table), retired.before,
-                                       mv_integer(retired.rows)});
+  mv_rows_add(call->rows, (mv_value[]){mv_full_name(call, name.schema, retired.table),
+                                       retired.before, mv_integer(retired.rows)});
 }
 
 #define OUTCOME "name TEXT, shards_built INTEGER, shards_left INTEGER"
 
 static const mv_table_function functions[] = {
-    {"mview_create", "name TEXT, created INTEGER", {"name", "select", "options"}, 2, MV_FUNCTION_WRITES, run_create},
-    {"mview_alter", "name TEXT, options TEXT", {"name", "options"}, 2, MV_FUNCTION_WRITES, run_alter},
+    {"mview_create",
+     "name TEXT, created INTEGER",
+     {"name", "select", "options"},
+     2,
+     MV_FUNCTION_WRITES,
+     run_create},
+    {"mview_alter",
+     "name TEXT, options TEXT",
+     {"name", "options"},
+     2,
+     MV_FUNCTION_WRITES,
+     run_alter},
     {"mview_refresh", OUTCOME, {"name", "max_shards"}, 0, MV_FUNCTION_WRITES, run_refresh},
     {"mview_rebuild", OUTCOME, {"name"}, 1, MV_FUNCTION_WRITES, run_rebuild},
     {"mview_drop", "name TEXT", {"name"}, 1, MV_FUNCTION_WRITES, run_drop},
-    {"mview_retire", "base TEXT, retired_before, rows INTEGER", {"table", "before"}, 2, MV_FUNCTION_WRITES, run_retire},
+    {"mview_retire",
+     "base TEXT, retired_before, rows INTEGER",
+     {"table", "before"},
+     2,
+     MV_FUNCTION_WRITES,
+     run_retire},
 };
 
 int mv_register_management(mv_connection *connection) {

@@ -42,7 +42,8 @@ const char *mv_text_argument(mv_function_call *call, int index) {
   if (value->type == MV_TEXT && !memchr(value->data, 0, value->size))
     return (const char *)value->data;
   if (value->type != MV_NULL)
-    mv_fail(call->status, "%s: %s must be text", call->function->name, call->function->arguments[index]);
+    mv_fail(call->status, "%s: %s must be text", call->function->name,
+            call->function->arguments[index]);
   return NULL;
 }
 
@@ -63,7 +64,8 @@ static int function_connect(sqlite3 *db, void *owner, int argc, const char *cons
   for (int i = 0; i < argument_count(function); i++)
     mv_put_format(&sql, ", arg_%s HIDDEN", function->arguments[i]);
   mv_put_text(&sql, ")");
-  int code = mv_buffer_text(&sql, &status) ? sqlite3_declare_vtab(db, (const char *)sql.data) : SQLITE_NOMEM;
+  int code = mv_buffer_text(&sql, &status) ? sqlite3_declare_vtab(db, (const char *)sql.data)
+                                           : SQLITE_NOMEM;
   mv_buffer_free(&sql);
   if (code != SQLITE_OK)
     return code;
@@ -92,7 +94,8 @@ static int function_best_index(sqlite3_vtab *base, sqlite3_index_info *plan) {
     bool wanted = false;
     for (int i = 0; i < plan->nConstraint && !(plan->idxNum >> argument & 1); i++) {
       const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
-      if (constraint->iColumn != table->width + argument || constraint->op != SQLITE_INDEX_CONSTRAINT_EQ)
+      if (constraint->iColumn != table->width + argument ||
+          constraint->op != SQLITE_INDEX_CONSTRAINT_EQ)
         continue;
       wanted = true;
       if (constraint->usable) {
@@ -139,14 +142,17 @@ static void check_call(const mv_function_call *call) {
       continue;
     mv_buffer form = {0};
     for (int j = 0; j < argument_count(function); j++)
-      mv_put_format(&form, j < function->required ? "%s%s" : " [%s%s]", j ? ", " : "", function->arguments[j]);
+      mv_put_format(&form, j < function->required ? "%s%s" : " [%s%s]", j ? ", " : "",
+                    function->arguments[j]);
     mv_fail(call->status, "%s needs its argument %s: SELECT * FROM %s(%s)", function->name,
             function->arguments[i], function->name, mv_buffer_text(&form, call->status));
     mv_buffer_free(&form);
   }
   if (function->rights == MV_FUNCTION_WRITES && mv_database_is_writing(call->connection->database))
-    mv_fail(call->status, "%s cannot run while a statement that writes is running; run it in a "
-                          "SELECT of its own", function->name);
+    mv_fail(call->status,
+            "%s cannot run while a statement that writes is running; run it in a "
+            "SELECT of its own",
+            function->name);
 }
 
 static int function_filter(sqlite3_vtab_cursor *base, int given, const char *used, int argc,
@@ -236,5 +242,6 @@ int mv_register_table_function(mv_connection *connection, const mv_table_functio
     return SQLITE_NOMEM;
   }
   *owner = (registration){mv_connection_retain(connection), function, user, release};
-  return sqlite3_create_module_v2(connection->handle, function->name, &function_module, owner, unregister);
+  return sqlite3_create_module_v2(connection->handle, function->name, &function_module, owner,
+                                  unregister);
 }

@@ -16,7 +16,8 @@ enum {
 enum { MOST_HINTS = 12 };
 
 static bool is_limit(const struct sqlite3_index_constraint *constraint) {
-  return constraint->op == SQLITE_INDEX_CONSTRAINT_LIMIT || constraint->op == SQLITE_INDEX_CONSTRAINT_OFFSET;
+  return constraint->op == SQLITE_INDEX_CONSTRAINT_LIMIT ||
+         constraint->op == SQLITE_INDEX_CONSTRAINT_OFFSET;
 }
 
 /* Misuse is raised in xFilter, because plans are also asked for that are then thrown away. */
@@ -27,7 +28,8 @@ static int plan_arguments(sqlite3_index_info *plan, int *passed) {
       const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
       if (constraint->iColumn != argument || is_limit(constraint))
         continue;
-      if (constraint->op != SQLITE_INDEX_CONSTRAINT_EQ && constraint->op != SQLITE_INDEX_CONSTRAINT_IS) {
+      if (constraint->op != SQLITE_INDEX_CONSTRAINT_EQ &&
+          constraint->op != SQLITE_INDEX_CONSTRAINT_IS) {
         plan->idxNum |= MISUSED;
         continue;
       }
@@ -70,7 +72,8 @@ static int place_of(const mv_view_table *table, int column) {
   return column < table->first_output ? 0 : table->order[column - table->first_output];
 }
 
-static int plan_hints(const mv_view_table *table, sqlite3_index_info *plan, int passed, mv_buffer *text) {
+static int plan_hints(const mv_view_table *table, sqlite3_index_info *plan, int passed,
+                      mv_buffer *text) {
   int hints = 0;
   for (int i = 0; i < plan->nConstraint && hints < MOST_HINTS; i++) {
     const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
@@ -126,11 +129,13 @@ static mv_value kept_value(sqlite3_value *source, mv_arena *arena, mv_status *st
   return (mv_value){0};
 }
 
-static void read_values(mv_hint *hint, bool list, sqlite3_value *source, mv_arena *arena, mv_status *status) {
+static void read_values(mv_hint *hint, bool list, sqlite3_value *source, mv_arena *arena,
+                        mv_status *status) {
   MV_LIST(mv_value) values = {0};
   sqlite3_value *item = source;
   int code = list ? sqlite3_vtab_in_first(source, &item) : SQLITE_OK;
-  for (; code == SQLITE_OK && item; code = list ? sqlite3_vtab_in_next(source, &item) : SQLITE_DONE) {
+  for (; code == SQLITE_OK && item;
+       code = list ? sqlite3_vtab_in_next(source, &item) : SQLITE_DONE) {
     mv_value value = kept_value(item, arena, status);
     (void)MV_ARENA_PUSH(arena, values, value, status);
   }
@@ -140,8 +145,9 @@ static void read_values(mv_hint *hint, bool list, sqlite3_value *source, mv_aren
   hint->value_count = values.count;
 }
 
-bool mv_view_plan_read(const mv_view_table *table, int flags, const char *plan, sqlite3_value **argv,
-                       mv_request *request, mv_arena *arena, mv_status *status) {
+bool mv_view_plan_read(const mv_view_table *table, int flags, const char *plan,
+                       sqlite3_value **argv, mv_request *request, mv_arena *arena,
+                       mv_status *status) {
   enum { MOST_LISTED = 256 }; /* a longer list is SQLite's to search */
   if (flags & MISUSED)
     return mv_fail(status,

@@ -159,7 +159,8 @@ static int view_integrity(sqlite3_vtab *base, const char *schema, const char *na
 }
 
 /* xIntegrity came with SQLite 3.44, and the headers that we are built with may be older than the
- * library that loads us. A library that is older still never looks past the members that it knows. */
+ * library that loads us. A library that is older still never looks past the members that it knows.
+ */
 typedef struct module_with_integrity {
   sqlite3_module module;
 #if SQLITE_VERSION_NUMBER < 3044000

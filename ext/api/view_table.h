@@ -15,8 +15,8 @@ typedef struct mv_view_table {
   const char *declaration; /* as SQLite was told */
   uint64_t names;          /* a hash of the outputs' names; 0 if the view had a fault */
   int first_output;        /* among the columns */
-  int *order; /* each output's place in the order of the rows, or -1; NULL if none has one */
-  bool sorted;         /* the rows do come in that order */
+  int *order;  /* each output's place in the order of the rows, or -1; NULL if none has one */
+  bool sorted; /* the rows do come in that order */
   bool buckets_always; /* the definition has its own grain */
 } mv_view_table;
 
@@ -28,8 +28,9 @@ int mv_view_table_report(mv_view_table *table, mv_status *status);
 int mv_view_best_index(sqlite3_vtab *table, sqlite3_index_info *plan);
 
 /* What xFilter is handed, as a request that lives in the arena. */
-bool mv_view_plan_read(const mv_view_table *table, int flags, const char *plan, sqlite3_value **argv,
-                       mv_request *request, mv_arena *arena, mv_status *status);
+bool mv_view_plan_read(const mv_view_table *table, int flags, const char *plan,
+                       sqlite3_value **argv, mv_request *request, mv_arena *arena,
+                       mv_status *status);
 
 int mv_view_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result);
 int mv_view_cursor_close(sqlite3_vtab_cursor *cursor);

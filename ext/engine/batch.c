@@ -97,7 +97,8 @@ static bool take_neighbour(computer *self, region *into, bool before) {
   mv_tree *tree = &self->batch->tree;
   int64_t full = self->batch->view->capture.shard_rows;
   mv_entry first = mv_tree_after(tree, into->after, NULL);
-  mv_entry neighbour = before ? mv_tree_before(tree, first.last, NULL) : mv_tree_after(tree, into->end, NULL);
+  mv_entry neighbour =
+      before ? mv_tree_before(tree, first.last, NULL) : mv_tree_after(tree, into->end, NULL);
   if (2 * into->rows.rows > full || !neighbour.shards || neighbour.held)
     return false;
   mv_cut more = measure(self, &neighbour);
@@ -121,7 +122,8 @@ static void replace(computer *self, const region *old, const mv_built *built) {
        shards++)
     mv_tree_remove(tree, next.last);
   mv_tree_put(tree, (mv_entry){.last = old->rows.last,
-                               .base_rows = old->rows.rows, .cell_count = built->cell_count,
+                               .base_rows = old->rows.rows,
+                               .cell_count = built->cell_count,
                                .cells = mv_tree_stage(tree, built->block),
                                .span = mv_tree_keep_span(tree, built->span)});
   bool shrank = mv_key_is_after(&old->end, &old->rows.last);
@@ -229,7 +231,8 @@ bool mv_batch_apply(mv_batch *batch, mv_status *status) {
   mv_view *view = batch->view;
   mv_arena arena = {0};
   mv_state state;
-  bool current = mv_state_read(view, &state, &arena, status) && state.generation == batch->generation;
+  bool current =
+      mv_state_read(view, &state, &arena, status) && state.generation == batch->generation;
   if (current) {
     mv_shard_store shards = mv_view_shards(view);
     for (size_t i = 0; i < batch->bounds.count && mv_ok(status); i++)

@@ -156,8 +156,8 @@ mv_builder *mv_builder_open_sliced(mv_view *view, mv_slicer *slicer, mv_status *
 /* Zones mean nothing unless the rows came in key order. */
 static void make_one_zone(mv_builder *self, const mv_time_span *span) {
   self->zones.count = 1;
-  self->zones.items[0] =
-      (mv_row_zone){self->zones.items[0].last, span->forms, span->first.seconds, span->last.seconds};
+  self->zones.items[0] = (mv_row_zone){self->zones.items[0].last, span->forms, span->first.seconds,
+                                       span->last.seconds};
   for (size_t i = 0; i < self->buckets.count; i++)
     self->buckets.items[i].first_zone = self->buckets.items[i].last_zone = 0;
 }

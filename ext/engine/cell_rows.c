@@ -24,10 +24,12 @@ static mv_value value_at(mv_rows *rows, size_t row, int column) {
   const mv_cell_table *table = self->table;
   uint32_t cell = self->order ? self->order[row] : (uint32_t)row;
   if (column < self->slot_width)
-    return self->slot_values[table->cells.items[cell].slot * (size_t)self->slot_width + (size_t)column];
+    return self
+        ->slot_values[table->cells.items[cell].slot * (size_t)self->slot_width + (size_t)column];
   column -= self->slot_width;
   if (column < table->key_count) {
-    mv_reader key = mv_reader_of(mv_dictionary_entry(&table->groups, table->cells.items[cell].group));
+    mv_reader key =
+        mv_reader_of(mv_dictionary_entry(&table->groups, table->cells.items[cell].group));
     while (column-- > 0)
       mv_get_value(&key);
     return mv_get_value(&key);
@@ -44,14 +46,6 @@ void mv_cell_rows_open(mv_cell_rows *self) {
                          self->table->status};
 }
 
-static void merge_cells(const mv_cell_table *table, uint32_t into, uint32_t from) {
-  for (int i = 0; i < table->column_count; i++) {
-    const mv_cell_column *column = &table->columns[i];
-    column->context.kind->merge(&column->context, mv_cell_state(column, into),
-                                mv_cell_state(column, from));
-  }
-}
-
 void mv_cell_rows_sort(mv_cell_rows *self, const uint32_t *slot_ranks, size_t slot_count,
                        const mv_collation *const *collations, bool merge) {
   const mv_cell_table *table = self->table;
@@ -63,7 +57,7 @@ void mv_cell_rows_sort(mv_cell_rows *self, const uint32_t *slot_ranks, size_t sl
     const mv_cell *cell = &table->cells.items[self->order[i]];
     const mv_cell *previous = merge && count ? &table->cells.items[self->order[count - 1]] : NULL;
     if (previous && previous->slot == cell->slot && ranks[previous->group] == ranks[cell->group])
-      merge_cells(table, self->order[count - 1], self->order[i]);
+      mv_merge_cells(table, self->order[count - 1], self->order[i]);
     else
       self->order[count++] = self->order[i];
   }

@@ -1,5 +1,5 @@
-/* A cell table as rows: [the slot's values..., keys..., measures...]. Measures are finalized as they
- * are read, so one that is never read costs nothing and raises no error. */
+/* A cell table as rows: [the slot's values..., keys..., measures...]. Measures are finalized as
+ * they are read, so one that is never read costs nothing and raises no error. */
 #ifndef MV_ENGINE_CELL_ROWS_H
 #define MV_ENGINE_CELL_ROWS_H
 
@@ -25,7 +25,7 @@ void mv_cell_rows_open(mv_cell_rows *rows);
 /* Orders the rows by their slots' ranks and then by their keys. With `merge`, cells whose keys SQL
  * takes for equal become one. */
 void mv_cell_rows_sort(mv_cell_rows *rows, const uint32_t *slot_ranks, size_t slot_count,
- const mv_collation *const *collations, bool merge);
+                       const mv_collation *const *collations, bool merge);
 
 /* Repeats each row as often as its first measure says. The rows must be sorted. */
 void mv_cell_rows_repeat(mv_cell_rows *rows);

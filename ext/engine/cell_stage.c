@@ -70,7 +70,8 @@ static void sort_cells(mv_cell_stage *stage, const mv_view *view, const mv_windo
   size_t count = window->slots.count;
   mv_value *values = MV_NEW(arena, mv_value, count + 1, status);
   uint32_t *ranks = MV_NEW(arena, uint32_t, count + 1, status);
-  const mv_collation **collations = MV_NEW(arena, const mv_collation *, definition->keys.count, status);
+  const mv_collation **collations =
+      MV_NEW(arena, const mv_collation *, definition->keys.count, status);
   uint32_t *order = mv_sorted_indexes(count, compare_slots, window->slots.items, status);
   for (uint32_t i = 0; i < count && mv_ok(status); i++) {
     const mv_window_slot *slot = &window->slots.items[i];
@@ -86,7 +87,8 @@ static void sort_cells(mv_cell_stage *stage, const mv_view *view, const mv_windo
   mv_cell_rows_open(&stage->cells);
   /* Rows that only compare equal are still different rows. */
   if (mv_ok(status) && (definition->kind == MV_VIEW_ROWS || !definition->join[0]))
-    mv_cell_rows_sort(&stage->cells, ranks, count + 1, collations, definition->kind != MV_VIEW_ROWS);
+    mv_cell_rows_sort(&stage->cells, ranks, count + 1, collations,
+                      definition->kind != MV_VIEW_ROWS);
   sqlite3_free(order);
 }
 
@@ -115,7 +117,8 @@ void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *stat
         view, &request->hints[i], &constraints[question.constraint_count], arena, status);
   }
   mv_cell_table *table = &stage->table;
-  if (!mv_source_open_table(&source, question.key_count, question.partial_count, table, arena, status) ||
+  if (!mv_source_open_table(&source, question.key_count, question.partial_count, table, arena,
+                            status) ||
       !mv_scan(&question, table))
     return;
   if (!definition->grouped && !definition->join[0] && !reading->window.grain.kind &&

@@ -23,7 +23,8 @@ static uint32_t place_as_stored(mv_slicer *slicer, const mv_time *time, const mv
                                 mv_status *status) {
   (void)values, (void)status;
   const checker *self = (const checker *)((char *)slicer - offsetof(checker, slicer));
-  uint32_t next = mv_bucket_search(&self->stored, mv_just_after(mv_position(time->form, time->instant)));
+  uint32_t next =
+      mv_bucket_search(&self->stored, mv_just_after(mv_position(time->form, time->instant)));
   return next ? next - 1 : 0;
 }
 
@@ -44,12 +45,15 @@ static void report(checker *self, const mv_entry *entry, mv_value after, const c
 
 static bool is_marked(checker *self, const mv_value *after, const mv_value *last) {
   const mv_keys *marks = self->marks.items;
-  while (self->next_mark < self->marks.count && !mv_key_is_after(&marks[self->next_mark].greatest, after))
+  while (self->next_mark < self->marks.count &&
+         !mv_key_is_after(&marks[self->next_mark].greatest, after))
     self->next_mark++;
-  return self->next_mark < self->marks.count && !mv_key_is_after(&marks[self->next_mark].least, last);
+  return self->next_mark < self->marks.count &&
+         !mv_key_is_after(&marks[self->next_mark].least, last);
 }
 
-static bool matches(checker *self, const mv_entry *entry, mv_value after, const mv_entries *children) {
+static bool matches(checker *self, const mv_entry *entry, mv_value after,
+                    const mv_entries *children) {
   if (!entry->level) {
     mv_built built = mv_build(self->builder, (mv_range){after, entry->last});
     return mv_checksum(built.block) == entry->cells.checksum;
@@ -66,7 +70,8 @@ static void check_entry(mv_tree_walk *walk, const mv_entry *entry, mv_value afte
   checker *self = (checker *)walk;
   bool in_use = mv_entry_is_current(entry) &&
                 (entry->level ? entry->cells.id != 0 : !is_marked(self, &after, &entry->last));
-  mv_block *block = entry->cells.id ? mv_block_load(&walk->store, entry->cells, walk->status) : NULL;
+  mv_block *block =
+      entry->cells.id ? mv_block_load(&walk->store, entry->cells, walk->status) : NULL;
   self->stored.bucket_count = 0;
   if (block)
     mv_get_cell_block(block->bytes, &self->stored, walk->status);
@@ -77,7 +82,8 @@ static void check_entry(mv_tree_walk *walk, const mv_entry *entry, mv_value afte
     self->view->damaged = true;
     report(self, entry, after, "are damaged");
   } else if (differs && mv_ok(walk->status)) {
-    report(self, entry, after, entry->level ? "differ from those below" : "differ from the base table");
+    report(self, entry, after,
+           entry->level ? "differ from those below" : "differ from the base table");
   }
 }
 
@@ -97,18 +103,20 @@ static void check_tree(checker *self, const mv_state *state, mv_status *status) 
   }
 }
 
-static const char *block_problem(mv_view *view, const mv_state *state, bool run_snapshot, mv_status *status) {
+static const char *block_problem(mv_view *view, const mv_state *state, bool run_snapshot,
+                                 mv_status *status) {
   if (!mv_blocks_are_sound(view, &state->root, false, status)) {
     view->damaged = true;
     return MV_DAMAGE_PROBLEM;
   }
-  if (run_snapshot && mv_snapshot_is_current(view, state, status) && !mv_snapshot_matches(view, state, status))
+  if (run_snapshot && mv_snapshot_is_current(view, state, status) &&
+      !mv_snapshot_matches(view, state, status))
     return "its stored result differs from that of its SELECT; mview_rebuild makes it again";
   return NULL;
 }
 
 static const char *history_problem(const mv_view *view, const mv_state *state, mv_arena *arena,
-                               mv_status *status) {
+                                   mv_status *status) {
   mv_status reading = {0};
   mv_entries history = mv_state_history(state, arena, &reading);
   if (history.count && !mv_blocks_are_sound(view, &history, true, &reading))
@@ -131,7 +139,8 @@ mv_names mv_check(mv_view *view, mv_check_depth depth, mv_arena *arena, mv_statu
   const char *problems[] = {history_problem(view, &state, arena, status), NULL};
   if (!mv_ok(&view->fault) || state.problem) {
     problems[1] = state.problem ? state.problem : mv_status_text(&view->fault);
-    problems[1] = depth == MV_CHECK_TRUST || strcmp(problems[1], MV_DAMAGE_PROBLEM) == 0 ? problems[1] : NULL;
+    problems[1] =
+        depth == MV_CHECK_TRUST || strcmp(problems[1], MV_DAMAGE_PROBLEM) == 0 ? problems[1] : NULL;
   } else if (depth == MV_CHECK_BLOCKS || view->definition->kind == MV_VIEW_SNAPSHOT) {
     problems[1] = block_problem(view, &state, depth != MV_CHECK_BLOCKS, status);
   } else {

@@ -15,7 +15,7 @@ typedef struct mv_connection {
   mv_block_cache cache;
   MV_LIST(struct mv_schema *) schemas; /* engine/schema.h */
   struct mv_feed *feed;                /* engine/feed.h: the innermost scan of raw rows */
-  bool creating; /* a view is being checked for the first time */
+  bool creating;                       /* a view is being checked for the first time */
   struct mv_upkeep *upkeep;            /* engine/upkeep.h */
 } mv_connection;
 

@@ -108,8 +108,13 @@ static void count_raw(mv_split_sink *sink, const mv_entry *entry, mv_piece piece
 static void gather(explainer *self, mv_status *status) {
   if (!self->state.problem) {
     mv_key_list marks = mv_view_marks(self->view, true, &self->arena, status);
-    mv_split split = {&self->reading.window.slicer, &self->loader.sink, {{0}, {0}}, marks.items,
-                      marks.count, true, status};
+    mv_split split = {&self->reading.window.slicer,
+                      &self->loader.sink,
+                      {{0}, {0}},
+                      marks.items,
+                      marks.count,
+                      true,
+                      status};
     mv_split_tree(&split, &self->state.root);
     begin(self, NULL, MV_PIECE_RAW);
     if (self->view->capture.key_may_be_null)
@@ -129,14 +134,17 @@ static int compare_parts(void *context, uint32_t a, uint32_t b) {
   return mv_before(parts[b].time.from, parts[a].time.from);
 }
 
-static void add_row(const explainer *self, const part *sum, mv_bucket_form form, mv_stored_rows *rows) {
+static void add_row(const explainer *self, const part *sum, mv_bucket_form form,
+                    mv_stored_rows *rows) {
   static const char *const names[] = {"materialized", "buckets", "partial_bucket", "raw"};
   form = mv_before(sum->time.from, sum->time.to) ? form : MV_BUCKET_NULL;
   mv_status *status = rows->rows.status;
-  mv_rows_add(rows, (mv_value[]){mv_string(names[sum->piece]),
-                                 mv_bucket_value(sum->time.from, form, self->view->unit, rows->arena, status),
-                                 mv_bucket_value(sum->time.to, form, self->view->unit, rows->arena, status),
-                                 mv_integer(sum->shards), mv_integer(sum->rows)});
+  mv_rows_add(
+      rows,
+      (mv_value[]){mv_string(names[sum->piece]),
+                   mv_bucket_value(sum->time.from, form, self->view->unit, rows->arena, status),
+                   mv_bucket_value(sum->time.to, form, self->view->unit, rows->arena, status),
+                   mv_integer(sum->shards), mv_integer(sum->rows)});
 }
 
 /* Parts of one kind make one row if they touch, or if no other kind comes between them. */

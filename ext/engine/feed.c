@@ -96,7 +96,8 @@ static void plan_filter(mv_feed *self, const mv_question *question) {
     mv_put_format(&self->sql, " AND (%s)", self->slicer->filter);
   for (size_t i = 0; i < question->constraint_count; i++) {
     const mv_constraint *constraint = &question->constraints[i];
-    if (constraint->value_count > MOST_FILTER_VALUES || !mv_constraint_is_plain_equality(constraint))
+    if (constraint->value_count > MOST_FILTER_VALUES ||
+        !mv_constraint_is_plain_equality(constraint))
       continue;
     const char *key = definition->inputs.items[key_input(question->sources, constraint->key)].sql;
     for (size_t j = 0; j < constraint->value_count; j++) {
@@ -165,7 +166,8 @@ static inline void step_partials(const mv_feed *self, uint32_t cell) {
   const mv_value *values = self->values;
   const step_plan *end = self->steps + self->table->column_count;
   for (const step_plan *plan = self->steps; plan < end; plan++) {
-    if (plan->filter >= 0 && (values[plan->filter].type != MV_INTEGER || !values[plan->filter].integer))
+    if (plan->filter >= 0 &&
+        (values[plan->filter].type != MV_INTEGER || !values[plan->filter].integer))
       continue;
     const mv_value *arguments = &values[plan->arguments[0]];
     mv_value gathered[MV_MAX_AGGREGATE_ARGUMENTS];
@@ -265,9 +267,8 @@ static void name_unreadable_row(mv_feed *self, stretch rows) {
   mv_bind(&select, parameter, self->unreadable);
   const char *row = mv_step(&select) ? mv_column_string(&select, 0, self->arena) : NULL;
   mv_finish(&select);
-  const char *subject =
-      mv_arena_printf(self->arena, self->status, "in %s at %s, the time", definition->base->name,
-                      row ? row : "some row");
+  const char *subject = mv_arena_printf(self->arena, self->status, "in %s at %s, the time",
+                                        definition->base->name, row ? row : "some row");
   if (subject)
     mv_fail_value(self->status, subject, &self->unreadable,
                   mv_time_fault(&self->unreadable, self->view->unit));

@@ -11,7 +11,8 @@ bool mv_fill_parse(const mv_value *value, mv_fill *fill, mv_status *status) {
       return true;
     }
   }
-  return mv_fail_value(status, "window_fill", value, "is unknown; use 'empty', 'previous' or 'linear'");
+  return mv_fail_value(status, "window_fill", value,
+                       "is unknown; use 'empty', 'previous' or 'linear'");
 }
 
 /* The given rows of one group that are nearest to a bucket, or MV_NONE. Both are the same row

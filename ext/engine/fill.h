@@ -19,7 +19,7 @@ typedef struct mv_gaps {
   mv_rows *rows; /* [bucket, groups..., results...], in order of bucket */
   int group_count;
   const mv_collation *const *collations;
-  bool one_group;        /* there is no GROUP BY, so the one group is seen even in an empty window */
+  bool one_group; /* there is no GROUP BY, so the one group is seen even in an empty window */
   const mv_value *empty; /* each result over no rows */
 } mv_gaps;
 

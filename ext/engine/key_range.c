@@ -80,7 +80,8 @@ mv_cut mv_cut_range(const mv_view *view, mv_range range, int64_t rows, mv_arena 
   mv_statement select = select_in_range(view, &range, "", "", " LIMIT 1 OFFSET ?3", status);
   mv_bind(&select, 3, mv_integer(rows - 1));
   if (mv_step(&select))
-    cut = (mv_cut){range.last = mv_value_keep(mv_column_value(&select, 0), arena, status), rows, true};
+    cut = (mv_cut){range.last = mv_value_keep(mv_column_value(&select, 0), arena, status), rows,
+                   true};
   if (!mv_finish(&select) || (cut.rows && view->capture.key_is_rowid))
     return cut;
   select = select_in_range(view, &range, "max(", "), count(*)", NULL, status);
@@ -94,7 +95,8 @@ int64_t mv_count_rows(const mv_view *view, const mv_range *range, mv_status *sta
   mv_buffer sql = {0};
   mv_put_text(&sql, "SELECT count(*)");
   mv_put_from_range(&sql, view, range);
-  mv_statement count = mv_prepare_text(view->connection->database, status, mv_buffer_text(&sql, status));
+  mv_statement count =
+      mv_prepare_text(view->connection->database, status, mv_buffer_text(&sql, status));
   mv_buffer_free(&sql);
   mv_bind_range(&count, view, range);
   int64_t rows = mv_step(&count) ? mv_column_integer(&count, 0) : 0;

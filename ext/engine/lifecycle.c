@@ -1,7 +1,7 @@
 #include "engine/lifecycle.h"
 
+#include "engine/answer.h"
 #include "engine/key_range.h"
-#include "engine/query.h"
 #include "engine/work.h"
 #include "sql/token.h"
 #include "store/catalog.h"
@@ -22,7 +22,8 @@ static const char *enclosed_select(const char *text, mv_arena *arena, mv_status 
     if (ended)
       mv_fail(status, "the definition must be one SELECT, but another statement follows it");
     if (token.kind == MV_TOKEN_ILLEGAL)
-      mv_fail(status, "unrecognized token: \"%.*s\"", token.size > 40 ? 40 : (int)token.size, token.text);
+      mv_fail(status, "unrecognized token: \"%.*s\"", token.size > 40 ? 40 : (int)token.size,
+              token.text);
     if (depth < 0 || !mv_ok(status))
       break;
     end = token.text + token.size;
@@ -119,7 +120,8 @@ bool mv_alter(mv_view *view, const char *text, mv_status *status) {
       mv_options_parse(&state.options, text, MV_IN_ALTER, &arena, status)) {
     mv_put_options(&printed, &state.options, MV_IN_ALTER);
     const char *altered = mv_buffer_text(&printed, status);
-    mv_record_set(&records, view->id, MV_RECORD_OPTIONS, mv_string(printed.size ? altered : NULL), status);
+    mv_record_set(&records, view->id, MV_RECORD_OPTIONS, mv_string(printed.size ? altered : NULL),
+                  status);
     if (state.options.discard_history && mv_storage_create(&records, status))
       mv_discard_partials(&history, status);
   }
@@ -260,7 +262,7 @@ static void validate(mv_view *view, mv_status *status) {
 static void fail_unreadable(mv_view *view, mv_status *status) {
   mv_request request = {.arguments = {[MV_WINDOW_TO] = mv_string("0000-01-01")}};
   view->home->references++;
-  mv_query_close(mv_query_open(view, &request, status));
+  mv_answer_close(mv_answer_open(view, &request, status));
 }
 
 static void build_first(mv_view *view, mv_status *status) {
@@ -307,25 +309,28 @@ bool mv_on_create(mv_connection *connection, const char *schema, const char *nam
 static void sweep(const mv_record_store *records, mv_status *status) {
   bool everything = !mv_has_records(records, status);
   mv_status sweeping = {0};
-  if (mv_ok(status) && mv_capture_sweep(records->database, records->schema, everything, &sweeping) &&
-      everything)
+  if (mv_ok(status) &&
+      mv_capture_sweep(records->database, records->schema, everything, &sweeping) && everything)
     mv_storage_drop(records, &sweeping);
   if ((sweeping.code & 0xff) != SQLITE_LOCKED)
     mv_status_move(status, &sweeping);
   mv_status_clear(&sweeping);
 }
 
-bool mv_on_drop(mv_connection *connection, const char *schema, const char *name, mv_status *status) {
+bool mv_on_drop(mv_connection *connection, const char *schema, const char *name,
+                mv_status *status) {
   mv_arena arena = {0};
   mv_record record = record_of(connection, schema, name, &arena, status);
   mv_record_store records = {connection->database, schema};
-  mv_block_store blocks = {connection->database, NULL, schema, mv_record_integer(&record, MV_RECORD_ID), false};
+  mv_block_store blocks = {connection->database, NULL, schema,
+                           mv_record_integer(&record, MV_RECORD_ID), false};
   int64_t capture = mv_record_integer(&record, MV_RECORD_CAPTURE);
   if (check_droppable(&record, status) && blocks.view) {
     mv_storage_create(&records, status);
     mv_record_delete(&records, blocks.view, status);
     mv_blocks_clear(&blocks, status);
-    bool last = !mv_records_find(&records, MV_RECORD_CAPTURE, mv_integer(capture), &arena, status).count;
+    bool last =
+        !mv_records_find(&records, MV_RECORD_CAPTURE, mv_integer(capture), &arena, status).count;
     if (mv_ok(status) && capture)
       mv_capture_detach(records.database, schema, blocks.view, capture, last, status);
     else if (mv_ok(status))
@@ -343,7 +348,8 @@ bool mv_on_rename(mv_connection *connection, const char *schema, const char *nam
   mv_record record = record_of(connection, schema, name, &arena, status);
   int64_t id = mv_record_integer(&record, MV_RECORD_ID);
   if (id)
-    mv_record_set(&(mv_record_store){connection->database, schema}, id, MV_RECORD_NAME, mv_string(new_name), status);
+    mv_record_set(&(mv_record_store){connection->database, schema}, id, MV_RECORD_NAME,
+                  mv_string(new_name), status);
   mv_schemas_expire(connection);
   mv_arena_free(&arena);
   return mv_ok(status);

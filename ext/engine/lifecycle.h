@@ -19,7 +19,7 @@ bool mv_on_create(mv_connection *connection, const char *schema, const char *nam
                   mv_status *status);
 bool mv_on_drop(mv_connection *connection, const char *schema, const char *name, mv_status *status);
 bool mv_on_rename(mv_connection *connection, const char *schema, const char *name,
- const char *new_name, mv_status *status);
+                  const char *new_name, mv_status *status);
 
 /* Gives the view a record, a sound capture and an empty tree. The view is then out of date: open it
  * again. */

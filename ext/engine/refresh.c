@@ -8,7 +8,8 @@ static void verify_block(mv_tree_walk *walk, const mv_entry *entry, mv_value aft
                          const mv_entries *children) {
   (void)after, (void)children;
   if (entry->cells.id)
-    mv_cache_unpin(walk->store.cache, mv_block_load(&walk->store, entry->cells, walk->status), false);
+    mv_cache_unpin(walk->store.cache, mv_block_load(&walk->store, entry->cells, walk->status),
+                   false);
 }
 
 bool mv_blocks_are_sound(const mv_view *view, const mv_entries *root, bool history,
@@ -106,7 +107,8 @@ mv_progress mv_progress_of(const mv_view *view, const mv_state *state, mv_status
   mv_tree_open_marked(&tree, view, state, status);
   const mv_entry *all = &tree.root.entry;
   int64_t full = view->problem ? view->options.shard_rows : view->capture.shard_rows;
-  int64_t tail = mv_count_rows(view, view->problem ? NULL : &(mv_range){.after = all->last}, status);
+  int64_t tail =
+      mv_count_rows(view, view->problem ? NULL : &(mv_range){.after = all->last}, status);
   mv_progress progress = {all->shards + tail / full,
                           all->changed + all->unbuilt + all->held + tail / full, all->held,
                           tail % full != 0};

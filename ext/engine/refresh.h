@@ -31,7 +31,8 @@ static inline int64_t mv_shards_left(const mv_progress *progress) {
 bool mv_tree_open_marked(mv_tree *tree, const mv_view *view, const mv_state *state,
                          mv_status *status);
 
-/* Reads every block of the partials or the history, past the cache. Returns whether all are sound. */
+/* Reads every block of the partials or the history, past the cache. Returns whether all are sound.
+ */
 bool mv_blocks_are_sound(const mv_view *view, const mv_entries *root, bool history,
                          mv_status *status);
 

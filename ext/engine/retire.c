@@ -34,7 +34,8 @@ void mv_older(sqlite3_context *call, int argc, sqlite3_value **argv) {
 }
 
 /* A view that cannot be read here may well be the table's, and would lose the rows for good. */
-static bool may_read(const mv_view *view, const mv_table *table, mv_arena *arena, mv_status *status) {
+static bool may_read(const mv_view *view, const mv_table *table, mv_arena *arena,
+                     mv_status *status) {
   if (view->definition) {
     for (size_t i = 0; i < view->definition->sources.count; i++) {
       if (mv_same_name(view->definition->sources.items[i]->name, table->name))
@@ -44,8 +45,8 @@ static bool may_read(const mv_view *view, const mv_table *table, mv_arena *arena
   }
   mv_renames renames = {0};
   mv_capture_renames(view->connection->database, view->schema, view->id, &renames, arena, status);
-  for (mv_token token = mv_token_first(view->select ? view->select : ""); token.kind != MV_TOKEN_END;
-       token = mv_token_next(token)) {
+  for (mv_token token = mv_token_first(view->select ? view->select : "");
+       token.kind != MV_TOKEN_END; token = mv_token_next(token)) {
     if (mv_same_name(mv_token_unquote(token, arena, status), table->name))
       return true;
   }
@@ -68,7 +69,8 @@ static void add_view(retirement *self, mv_view *view, const mv_table *table, mv_
     reason = "it joins the table as a lookup";
   else if (definition->time_input < 0)
     reason = "it has no time column";
-  else if (definition->time_column != first->definition->time_column || !same_unit(view->unit, first->unit))
+  else if (definition->time_column != first->definition->time_column ||
+           !same_unit(view->unit, first->unit))
     reason = "it has another time column or unit than the table's other views";
   for (size_t i = 0; !reason && i < definition->sources.count; i++) {
     if (mv_same_name(definition->sources.items[i]->name, table->name))
@@ -113,7 +115,8 @@ static void keep_chunk(mv_view *view, const mv_built *built, mv_status *status) 
   if (mv_tree_open(&tree, mv_view_blocks(view, true), state.history, status))
     add_history(&tree, built);
   if (mv_tree_seal(&tree, view) && mv_tree_store(&tree))
-    mv_record_set(&records, view->id, MV_RECORD_LAYOUT, mv_integer((int64_t)mv_view_layout(view)), status);
+    mv_record_set(&records, view->id, MV_RECORD_LAYOUT, mv_integer((int64_t)mv_view_layout(view)),
+                  status);
   mv_blame_history(status);
   mv_tree_close(&tree);
   mv_arena_free(&arena);
@@ -139,13 +142,16 @@ static void keep_history(const retirement *self, mv_view *view, mv_status *statu
 }
 
 /* `verb` is DELETE, or a SELECT of one integer. */
-static int64_t on_old_rows(retirement *self, const mv_view *view, const char *verb, mv_status *status) {
+static int64_t on_old_rows(retirement *self, const mv_view *view, const char *verb,
+                           mv_status *status) {
   const mv_definition *definition = view->definition;
   mv_buffer sql = {0};
   mv_put_text(&sql, verb);
   mv_put_from_range(&sql, view, &(mv_range){0});
-  mv_put_format(&sql, " AND " MV_OLDER_FUNCTION "(?3, %s)", definition->inputs.items[definition->time_input].sql);
-  mv_statement statement = mv_prepare_text(view->connection->database, status, mv_buffer_text(&sql, status));
+  mv_put_format(&sql, " AND " MV_OLDER_FUNCTION "(?3, %s)",
+                definition->inputs.items[definition->time_input].sql);
+  mv_statement statement =
+      mv_prepare_text(view->connection->database, status, mv_buffer_text(&sql, status));
   mv_buffer_free(&sql);
   mv_bind_range(&statement, view, &(mv_range){0});
   if (mv_ok(status))

@@ -117,8 +117,10 @@ static void fail_cut_history(const source_sink *self, mv_status *status) {
   mv_put_text(&text, "; a grain must be a multiple of ");
   mv_put_grain(&text, &view->options.time_bucket);
   const char *bounds = mv_buffer_text(&text, status);
-  mv_fail(status, "the window or grain cuts a retired bucket, whose rows are gone; the nearest "
-                  "bounds that work are %s", bounds);
+  mv_fail(status,
+          "the window or grain cuts a retired bucket, whose rows are gone; the nearest "
+          "bounds that work are %s",
+          bounds);
   mv_buffer_free(&text);
 }
 
@@ -138,8 +140,8 @@ static void split_over(scan *self, const mv_source *source, bool history, mv_ran
   mv_key_list marks = {0};
   if (!history && root.count)
     marks = mv_view_marks(source->view, true, &self->arena, status);
-  mv_split split = {self->question->slicer, &sink.loader.sink, range, marks.items, marks.count,
-                    false, status};
+  mv_split split = {
+      self->question->slicer, &sink.loader.sink, range, marks.items, marks.count, false, status};
   mv_split_tree(&split, &root);
   mv_merger_free(&sink.merger);
   if (history)

@@ -25,7 +25,8 @@ static void list_views(mv_schema *schema, mv_status *status) {
     mv_schema_item item = {.name = mv_column_string(&select, 0, &schema->arena)};
     const char *sql = mv_column_string(&select, 1, &schema->arena);
     if (!sql)
-      *(mv_same_name(item.name, "_mview_views") ? &schema->has_records : &schema->has_blocks) = true;
+      *(mv_same_name(item.name, "_mview_views") ? &schema->has_records : &schema->has_blocks) =
+          true;
     item.arguments = sql && item.name ? arguments_of(sql, &schema->arena, status) : NULL;
     if (item.arguments)
       (void)MV_ARENA_PUSH(&schema->arena, schema->items, item, status);

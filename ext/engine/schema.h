@@ -19,7 +19,7 @@ typedef struct mv_schema {
   mv_arena arena;
   mv_catalog *catalog;
   bool has_records, has_blocks; /* mview's own tables are there */
-  bool has_fault;   /* some view that was asked for has one */
+  bool has_fault;               /* some view that was asked for has one */
   MV_LIST(mv_schema_item) items;
 } mv_schema;
 

@@ -51,8 +51,8 @@ static void read_block(mv_tree_walk *walk, const mv_entry *entry, mv_value after
   mv_cache_unpin(walk->store.cache, block, true);
 }
 
-static bool read_stored(mv_view *view, const mv_state *state, mv_stored_rows *rows,
-                        mv_arena *arena, mv_status *status) {
+static bool read_stored(mv_view *view, const mv_state *state, mv_stored_rows *rows, mv_arena *arena,
+                        mv_status *status) {
   *rows = mv_stored_rows_of((int)view->definition->outputs.count, arena, status);
   reading self = {{read_block, mv_view_blocks(view, false), status},
                   rows,

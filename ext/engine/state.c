@@ -42,8 +42,9 @@ bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_sta
     mv_options_parse(&state->options, altered, MV_IN_ALTER, arena, status);
   state->generation = mv_record_integer(&record, MV_RECORD_GENERATION);
   state->history = mv_record_bytes(&record, MV_RECORD_HISTORY);
-  state->history_fits = !state->history.size || !view->definition ||
- mv_record_integer(&record, MV_RECORD_LAYOUT) == (int64_t)mv_view_layout(view);
+  state->history_fits =
+      !state->history.size || !view->definition ||
+      mv_record_integer(&record, MV_RECORD_LAYOUT) == (int64_t)mv_view_layout(view);
   state->stored_root = mv_record_bytes(&record, MV_RECORD_ROOT);
   state->outdated = mv_record_integer(&record, MV_RECORD_OUTDATED);
   state->built_at = mv_record_integer(&record, MV_RECORD_BUILT_AT);

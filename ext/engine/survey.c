@@ -72,8 +72,8 @@ static bool add_shard(const mv_view *view, mv_work *work, mv_tree *tree, bool he
   int64_t full = view->capture.shard_rows;
   mv_entry last = mv_tree_before(tree, (mv_value){0}, NULL);
   mv_value after = last.last;
-  bool grows = last.shards && !last.held && last.base_rows < full &&
-               has_rows_after(view, last.last, tree);
+  bool grows =
+      last.shards && !last.held && last.base_rows < full && has_rows_after(view, last.last, tree);
   mv_cut cut = {0};
   if (grows) {
     after = mv_tree_before(tree, last.last, NULL).last;

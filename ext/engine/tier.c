@@ -45,8 +45,9 @@ static void gather(tier *self, const mv_entries *entries) {
       add_input(self, entry->cells);
     } else if (entry->span.rows && entry->level == 1) {
       mv_block *directory = mv_block_load(self->store, entry->children, self->status);
-      mv_entries shards =
-          directory ? mv_get_directory(directory->bytes, 1, &self->arena, self->status) : (mv_entries){0};
+      mv_entries shards = directory
+                              ? mv_get_directory(directory->bytes, 1, &self->arena, self->status)
+                              : (mv_entries){0};
       gather(self, &shards);
       mv_cache_unpin(self->store->cache, directory, true);
     } else {
@@ -113,8 +114,8 @@ static mv_grain choose_grain(tier *self, int level) {
   const mv_grain *finest = &self->view->options.time_bucket;
   size_t groups = count_groups(self);
   size_t gain = self->cells > FEW_CELLS && self->bytes / self->cells > LARGE_STATE ? 6
-                : level == 1                                                      ? 4
-                                                                                  : 2;
+                : level == 1                                                       ? 4
+                                                                                   : 2;
   mv_grain chosen = {MV_GRAIN_NONE};
   for (size_t i = 0; i <= MV_COUNT(ladder); i++) {
     bool last = i == MV_COUNT(ladder) || !mv_before(finest->length, ladder[i].length);

@@ -51,9 +51,8 @@ static bool load(mv_tree *tree, mv_tree_node *node) {
 
 /* Brings a tier's entry in line with its children. It keeps its blocks. */
 static void sum_up(mv_tree_node *node) {
-  mv_entry total = {.level = node->entry.level,
-                    .cells = node->entry.cells,
-                    .children = node->entry.children};
+  mv_entry total = {
+      .level = node->entry.level, .cells = node->entry.cells, .children = node->entry.children};
   for (size_t i = 0; i < node->children.count; i++)
     mv_entry_add(&total, &node->children.items[i]->entry);
   node->entry = total;
@@ -100,6 +99,7 @@ static void touch(mv_tree *tree, mv_tree_node *node) {
 
 static const mv_entry *find(mv_tree *tree, mv_tree_node *node, const mv_value *key, bool before,
                             const mv_shard_test *test) {
+  static const mv_value open_end = {0};
   size_t count = load(tree, node) ? node->children.count : 0;
   for (size_t step = 0; step < count; step++) {
     size_t i = before ? count - 1 - step : step;
@@ -107,12 +107,13 @@ static const mv_entry *find(mv_tree *tree, mv_tree_node *node, const mv_value *k
     /* A tier starts above its left neighbour's last key. */
     const mv_value *edge = &child->entry.last;
     if (before && child->entry.level)
-      edge = i ? &node->children.items[i - 1]->entry.last : &(mv_value){0};
-    bool reaches = before ? key->type == MV_NULL || mv_key_is_after(key, edge)
-                          : mv_key_is_after(edge, key);
+      edge = i ? &node->children.items[i - 1]->entry.last : &open_end;
+    bool reaches =
+        before ? key->type == MV_NULL || mv_key_is_after(key, edge) : mv_key_is_after(edge, key);
     if (!reaches || (test && !test->passes(test, &child->entry)))
       continue;
-    const mv_entry *found = child->entry.level ? find(tree, child, key, before, test) : &child->entry;
+    const mv_entry *found =
+        child->entry.level ? find(tree, child, key, before, test) : &child->entry;
     if (found)
       return found;
   }
@@ -134,7 +135,8 @@ static void put(mv_tree *tree, mv_tree_node *node, const mv_entry *shard) {
   if (!load(tree, node))
     return;
   size_t i = 0;
-  while (i < node->children.count && mv_key_is_after(&shard->last, &node->children.items[i]->entry.last))
+  while (i < node->children.count &&
+         mv_key_is_after(&shard->last, &node->children.items[i]->entry.last))
     i++;
   mv_tree_node *child = i < node->children.count ? node->children.items[i] : NULL;
   if (child && child->entry.level) {
@@ -208,7 +210,8 @@ mv_time_span mv_tree_keep_span(mv_tree *tree, mv_time_span span) {
 
 /* A new tier over the first MV_FAN_OUT children of `from` that start at `index`. */
 static mv_tree_node *take_children(mv_tree *tree, mv_tree_node *from, size_t index) {
-  mv_tree_node *tier = new_node(tree, (mv_entry){.level = from->children.items[index]->entry.level + 1});
+  mv_tree_node *tier =
+      new_node(tree, (mv_entry){.level = from->children.items[index]->entry.level + 1});
   for (size_t i = 0; tier && i < MV_FAN_OUT; i++)
     insert_child(tree, tier, tier->children.count, from->children.items[index + i]);
   if (!mv_ok(tree->status))
@@ -232,7 +235,8 @@ static void split_overfull(mv_tree *tree, mv_tree_node *node) {
   }
 }
 
-/* The root's levels never rise from left to right. The last shard may still grow, so it stays out. */
+/* The root's levels never rise from left to right. The last shard may still grow, so it stays out.
+ */
 static void form_tiers(mv_tree *tree) {
   mv_tree_node *root = &tree->root;
   for (size_t i = 0; i + MV_FAN_OUT <= root->children.count && mv_ok(tree->status);) {
@@ -296,7 +300,8 @@ bool mv_tree_store(mv_tree *tree) {
     mv_block_write(&tree->store, tree->staged.items[i].id, tree->staged.items[i].block->bytes,
                    tree->status);
   mv_record_store records = {tree->store.database, tree->store.schema};
-  mv_record_set(&records, tree->store.view, tree->store.history ? MV_RECORD_HISTORY : MV_RECORD_ROOT,
+  mv_record_set(&records, tree->store.view,
+                tree->store.history ? MV_RECORD_HISTORY : MV_RECORD_ROOT,
                 mv_blob(mv_buffer_bytes(&tree->sealed_root)), tree->status);
   for (size_t i = 0; i < tree->garbage.count; i++)
     mv_block_delete(&tree->store, tree->garbage.items[i], tree->status);
@@ -307,9 +312,10 @@ void mv_walk_tree(mv_tree_walk *walk, const mv_entries *entries, mv_value after)
   for (size_t i = 0; i < entries->count && mv_ok(walk->status); i++) {
     const mv_entry *entry = &entries->items[i];
     mv_arena arena = {0};
-    mv_block *block = entry->level ? mv_block_load(&walk->store, entry->children, walk->status) : NULL;
-    mv_entries children =
-        block ? mv_get_directory(block->bytes, entry->level, &arena, walk->status) : (mv_entries){0};
+    mv_block *block =
+        entry->level ? mv_block_load(&walk->store, entry->children, walk->status) : NULL;
+    mv_entries children = block ? mv_get_directory(block->bytes, entry->level, &arena, walk->status)
+                                : (mv_entries){0};
     if (mv_ok(walk->status))
       walk->visit(walk, entry, after, &children);
     mv_walk_tree(walk, &children, after);

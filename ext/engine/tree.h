@@ -2,7 +2,8 @@
  * mv_tree_store(), so the work can be done outside the write lock.
  *
  * The tree is copied on write: new blocks are stored, then the root that points to them, and then
- * the old blocks are deleted. Whichever of those writes is the last to succeed, the view is sound. */
+ * the old blocks are deleted. Whichever of those writes is the last to succeed, the view is sound.
+ */
 #ifndef MV_ENGINE_TREE_H
 #define MV_ENGINE_TREE_H
 
@@ -41,7 +42,8 @@ typedef struct mv_shard_test {
 } mv_shard_test;
 
 /* The last shard that ends below `key` (NULL: the last of all), and the first that ends above it
- * (NULL: the first of all). A NULL test passes all. `shards` is 0 in the result if there is none. */
+ * (NULL: the first of all). A NULL test passes all. `shards` is 0 in the result if there is none.
+ */
 mv_entry mv_tree_before(mv_tree *tree, mv_value key, const mv_shard_test *test);
 mv_entry mv_tree_after(mv_tree *tree, mv_value key, const mv_shard_test *test);
 

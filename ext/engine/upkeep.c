@@ -31,8 +31,8 @@ typedef struct watched_schema {
 
 struct mv_upkeep {
   mv_connection *connection;
-  bool requested;  /* in this transaction */
-  bool explicit;   /* which began with BEGIN or SAVEPOINT */
+  bool requested; /* in this transaction */
+  bool explicit;  /* which began with BEGIN or SAVEPOINT */
   bool busy;
   int refused;
   int64_t rows;    /* that it has written */
@@ -73,7 +73,8 @@ static void list_schemas(mv_upkeep *self, mv_status *status) {
   memset(&self->schemas, 0, sizeof self->schemas);
   mv_names names = mv_schema_names(self->connection, &self->names, status);
   for (size_t i = 0; i < names.count; i++)
-    (void)MV_ARENA_PUSH(&self->names, self->schemas, (watched_schema){.name = names.items[i]}, status);
+    (void)MV_ARENA_PUSH(&self->names, self->schemas, (watched_schema){.name = names.items[i]},
+                        status);
 }
 
 /* A statement that may write a virtual table makes SQLite call its xSync. The table is in a schema
@@ -82,10 +83,12 @@ static bool enlist(mv_upkeep *self, mv_status *status) {
   bool enlisted = false;
   for (size_t i = 0; i < self->schemas.count && !enlisted; i++) {
     const char *name = self->schemas.items[i].name;
-    mv_schema *schema = is_writing(self, name) ? mv_schema_open(self->connection, name, false, status) : NULL;
+    mv_schema *schema =
+        is_writing(self, name) ? mv_schema_open(self->connection, name, false, status) : NULL;
     for (size_t j = 0; schema && j < schema->items.count && !enlisted; j++) {
-      mv_statement touch = mv_prepare(self->connection->database, status,
-                                      "DELETE FROM \"%w\".\"%w\" WHERE 0", name, schema->items.items[j].name);
+      mv_statement touch =
+          mv_prepare(self->connection->database, status, "DELETE FROM \"%w\".\"%w\" WHERE 0", name,
+                     schema->items.items[j].name);
       enlisted = mv_run(&touch);
       if (!mv_failure_is_passing(status))
         mv_status_clear(status);
@@ -135,7 +138,8 @@ static uint64_t shard_name(const mv_view *view, const mv_value *last) {
 }
 
 static bool is_cooling(const mv_shard_test *test, const mv_entry *entry) {
-  const commit_work *self = (const commit_work *)((const char *)test - offsetof(commit_work, cooling));
+  const commit_work *self =
+      (const commit_work *)((const char *)test - offsetof(commit_work, cooling));
   uint64_t shard = shard_name(self->view, &entry->last);
   return entry->written.least.type != MV_NULL &&
          self->upkeep->cooling[shard % COOLING_SHARDS].shard == shard &&
@@ -162,16 +166,18 @@ static void keep_up(mv_upkeep *self, watched_schema *watched, mv_view *view, mv_
   mv_arena arena = {0};
   mv_state state;
   if (mv_ok(&view->fault) && view->definition->kind != MV_VIEW_SNAPSHOT &&
-      mv_state_read(view, &state, &arena, status) && !state.problem && !state.options.manual_upkeep) {
+      mv_state_read(view, &state, &arena, status) && !state.problem &&
+      !state.options.manual_upkeep) {
     int64_t full = view->capture.shard_rows;
     int64_t savings = 2 * full > LEAST_SAVINGS ? 2 * full : LEAST_SAVINGS;
     view->credit += watched->commits * CREDIT_PER_COMMIT + 2 * (watched->rows - self->rows);
     view->credit = (view->credit < 0 ? view->credit : 0) + 2 * self->rows;
     int64_t allowance = (savings + view->credit) / full;
-    commit_work work = {.work = {.allowance = allowance, .minds_lag = true, .rebuilt = start_cooling},
-                        .cooling = {is_cooling},
-                        .upkeep = self,
-                        .view = view};
+    commit_work work = {
+        .work = {.allowance = allowance, .minds_lag = true, .rebuilt = start_cooling},
+        .cooling = {is_cooling},
+        .upkeep = self,
+        .view = view};
     work.work.postponed = &work.cooling;
     if (allowance > 0)
       mv_materialize(view, &work.work, status);
@@ -250,7 +256,9 @@ int mv_upkeep_commit(mv_upkeep *self) {
       mv_status_move(&status, &restoring);
     }
   }
-  int code = is_writing(self, NULL) ? SQLITE_OK : mv_ok(&status) ? SQLITE_ABORT_ROLLBACK : status.code;
+  int code = is_writing(self, NULL) ? SQLITE_OK
+             : mv_ok(&status)       ? SQLITE_ABORT_ROLLBACK
+                                    : status.code;
   mv_status_clear(&status);
   sqlite3_set_last_insert_rowid(handle, last_rowid);
   self->busy = false;

@@ -1,6 +1,6 @@
-/* Upkeep at commit. The triggers call printf() with no arguments, which we override; it draws one of
- * the schema's views into the transaction, and that view's xSync then materializes what has filled
- * or changed, inside the same commit. */
+/* Upkeep at commit. The triggers call printf() with no arguments, which we override; it draws one
+ * of the schema's views into the transaction, and that view's xSync then materializes what has
+ * filled or changed, inside the same commit. */
 #ifndef MV_ENGINE_UPKEEP_H
 #define MV_ENGINE_UPKEEP_H
 

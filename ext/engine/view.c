@@ -125,9 +125,8 @@ static uint64_t environment_of(const mv_view *view, mv_status *status) {
       hash = mv_hash_text(hash, call->name);
     if (!mv_same_name(call->name, "like"))
       continue;
-    mv_statement probe =
-        mv_prepare_text(view->connection->database, status,
-                        "SELECT ('a' LIKE 'A') + 2 * (char(233) LIKE char(201))");
+    mv_statement probe = mv_prepare_text(view->connection->database, status,
+                                         "SELECT ('a' LIKE 'A') + 2 * (char(233) LIKE char(201))");
     hash = hash_number(hash, mv_step(&probe) ? mv_column_integer(&probe, 0) : 0);
     mv_finish(&probe);
   }
@@ -154,8 +153,13 @@ static void analyze(mv_view *view, const mv_record *record, mv_status *status) {
   if (view->id && !mv_capture_renames(view->connection->database, view->schema, view->id, &renames,
                                       &view->arena, status))
     return;
-  mv_definition_source source = {view->schema, view->select,        view->options,
-                                 &renames,     view->home->catalog, &view->connection->registry, !view->connection->creating};
+  mv_definition_source source = {.schema = view->schema,
+                                 .select = view->select,
+                                 .options = view->options,
+                                 .renames = &renames,
+                                 .stored = !view->connection->creating,
+                                 .catalog = view->home->catalog,
+                                 .registry = &view->connection->registry};
   view->definition = mv_definition_analyze(&source, &view->arena, &view->fault);
   if (!view->definition && !mv_failure_is_passing(&view->fault))
     analyze_orphan(view, source, mv_record_bytes(record, MV_RECORD_BASE), status);

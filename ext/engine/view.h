@@ -61,10 +61,10 @@ typedef struct mv_state {
   mv_entries root;     /* empty if there is a problem */
   int64_t generation;
   mv_bytes stored_root;
-  mv_bytes history; /* a directory, or empty */
+  mv_bytes history;  /* a directory, or empty */
   bool history_fits; /* its layout is the definition's */
-  bool outdated;    /* of a snapshot view: its sources changed before the watch was last reset */
-  int64_t built_at; /* of a snapshot view, in milliseconds since 1970 */
+  bool outdated;     /* of a snapshot view: its sources changed before the watch was last reset */
+  int64_t built_at;  /* of a snapshot view, in milliseconds since 1970 */
 } mv_state;
 
 #define MV_DAMAGE_PROBLEM "its stored partials are damaged; mview_rebuild makes them again"
@@ -76,10 +76,11 @@ bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_sta
 mv_entries mv_state_history(const mv_state *state, mv_arena *arena, mv_status *status);
 void mv_blame_history(mv_status *status);
 
-/* The marks on the view's table, in order and apart, in the arena. `for_reading` adds rowid -1 if it
- * exists: a BEFORE trigger cannot tell it from an automatic one, so it is always read raw. */
+/* The marks on the view's table, in order and apart, in the arena. `for_reading` adds rowid -1 if
+ * it exists: a BEFORE trigger cannot tell it from an automatic one, so it is always read raw. */
 typedef MV_LIST(mv_keys) mv_key_list;
-mv_key_list mv_view_marks(const mv_view *view, bool for_reading, mv_arena *arena, mv_status *status);
+mv_key_list mv_view_marks(const mv_view *view, bool for_reading, mv_arena *arena,
+                          mv_status *status);
 
 mv_record_store mv_view_records(const mv_view *view);
 mv_shard_store mv_view_shards(const mv_view *view);

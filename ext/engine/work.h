@@ -29,8 +29,8 @@ typedef struct mv_work {
 /* As many shards as one batch takes: a few milliseconds' worth. */
 int64_t mv_batch_shards(const mv_view *view);
 
-/* Adds at most `most` shards, as `held` ones if so asked. Returns whether it added any. The view has
- * no problem. */
+/* Adds at most `most` shards, as `held` ones if so asked. Returns whether it added any. The view
+ * has no problem. */
 bool mv_survey(mv_view *view, mv_work *work, int64_t most, bool held, mv_status *status);
 
 typedef struct mv_batch {

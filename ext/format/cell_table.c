@@ -90,6 +90,14 @@ uint32_t mv_cell_search(mv_cell_table *table, uint32_t slot, uint32_t group) {
   return recent->cell;
 }
 
+void mv_merge_cells(const mv_cell_table *table, uint32_t into, uint32_t from) {
+  for (int i = 0; i < table->column_count; i++) {
+    const mv_cell_column *column = &table->columns[i];
+    column->context.kind->merge(&column->context, mv_cell_state(column, into),
+                                mv_cell_state(column, from));
+  }
+}
+
 uint32_t *mv_cells_by_rank(const mv_cell_table *table, const uint32_t *cells, bool by_group,
                            const uint32_t *ranks, size_t rank_count) {
   size_t count = table->cells.count;

@@ -55,6 +55,8 @@ static inline void *mv_cell_state(const mv_cell_column *column, uint32_t cell) {
   return column->states + cell * column->context.kind->size;
 }
 
+void mv_merge_cells(const mv_cell_table *table, uint32_t into, uint32_t from);
+
 /* The cells in order of their slots' ranks, which are below `rank_count`, and otherwise in the
  * order of `cells` (NULL for their own). With `by_group`, the ranks are those of their groups.
  * Release with sqlite3_free(). NULL on failure. */

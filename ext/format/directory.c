@@ -37,8 +37,8 @@ void mv_put_directory(mv_buffer *buffer, const mv_entry *entries, size_t count) 
     mv_put_byte(buffer, entry->settled);
     put_reference(buffer, entry->cells);
     put_reference(buffer, entry->children);
-    const int64_t counts[] = {entry->base_rows, entry->cell_count, entry->shards, entry->changed, entry->unbuilt,
-                              entry->held};
+    const int64_t counts[] = {entry->base_rows, entry->cell_count, entry->shards,
+                              entry->changed,   entry->unbuilt,    entry->held};
     for (size_t j = 0; j < MV_COUNT(counts); j++)
       mv_put_varint(buffer, (uint64_t)counts[j]);
     mv_put_value(buffer, &entry->written.least);

@@ -36,13 +36,13 @@ typedef struct mv_entry {
   mv_reference cells;    /* a changed shard keeps them for their zones; a stale tier has none */
   mv_reference children; /* of a tier */
   int64_t base_rows;     /* also those that WHERE rejects, when last counted */
-  int64_t cell_count; /* in the shards, when last built */
+  int64_t cell_count;    /* in the shards, when last built */
   int64_t shards;
   int64_t changed; /* shards written to since they were built */
   int64_t unbuilt;
-  int64_t held;    /* unbuilt, and left so until a rebuild: WITH NO DATA */
-  mv_keys written; /* of a shard, since it was last counted */
-  mv_time_span span;    /* when last built */
+  int64_t held;      /* unbuilt, and left so until a rebuild: WITH NO DATA */
+  mv_keys written;   /* of a shard, since it was last counted */
+  mv_time_span span; /* when last built */
 } mv_entry;
 
 typedef MV_LIST(mv_entry) mv_entries;

@@ -11,7 +11,8 @@ typedef struct sorter {
 
 static int compare_keys(void *context, uint32_t a, uint32_t b) {
   const sorter *self = context;
-  int order = self->width ? mv_value_compare(&self->firsts[a], &self->firsts[b], self->collations[0]) : 0;
+  int order =
+      self->width ? mv_value_compare(&self->firsts[a], &self->firsts[b], self->collations[0]) : 0;
   if (order || self->width < 2)
     return order;
   mv_reader left = mv_reader_of(mv_dictionary_entry(self->keys, a));

@@ -98,10 +98,10 @@ static mv_instant first_at(const mv_spans *spans, size_t index) {
 
 mv_time_span mv_span_at(const mv_spans *spans, size_t index) {
   mv_time_span span = {.forms = (uint32_t)mv_integer_at(&spans->forms, index),
-                  .rows = mv_integer_at(&spans->rows, index),
-                  .first = first_at(spans, index),
-                  .least = mv_value_at(&spans->least, index),
-                  .greatest = mv_value_at(&spans->greatest, index)};
+                       .rows = mv_integer_at(&spans->rows, index),
+                       .first = first_at(spans, index),
+                       .least = mv_value_at(&spans->least, index),
+                       .greatest = mv_value_at(&spans->greatest, index)};
   uint64_t last = (uint64_t)span.first.seconds + (uint64_t)mv_integer_at(&spans->seconds, index);
   span.last = mv_later(span.first,
                        instant_of((int64_t)last, mv_integer_at(&spans->last_nanoseconds, index)));

@@ -3,8 +3,9 @@
 #include "format/seal.h"
 
 static const char *const field_names[MV_RECORD_FIELDS] = {
-    "id",      "format",      "name", "generation", "capture",  "signature", "environment", "doubted",
-    "options", "declaration", "base", "outdated", "built_at",  "layout", "history",     "root"};
+    "id",          "format",  "name",    "generation",  "capture", "signature",
+    "environment", "doubted", "options", "declaration", "base",    "outdated",
+    "built_at",    "layout",  "history", "root"};
 
 bool mv_record_is_readable(const mv_record *record, mv_status *status) {
   int64_t format = mv_record_integer(record, MV_RECORD_FORMAT);
@@ -20,7 +21,7 @@ bool mv_storage_create(const mv_record_store *store, mv_status *status) {
       store->database, status,
       "CREATE TABLE IF NOT EXISTS \"%w\"._mview_views(id INTEGER PRIMARY KEY, format INTEGER, "
       "name TEXT COLLATE NOCASE, generation INTEGER DEFAULT 0, capture INTEGER, "
- " signature INTEGER, environment INTEGER, "
+      " signature INTEGER, environment INTEGER, "
       "doubted INTEGER, options TEXT, declaration TEXT, base BLOB, outdated INTEGER, "
       "built_at INTEGER, layout INTEGER, history BLOB, root BLOB);"
       "CREATE TABLE IF NOT EXISTS \"%w\"._mview_blocks(id INTEGER PRIMARY KEY, data BLOB)",
@@ -68,12 +69,12 @@ bool mv_has_records(const mv_record_store *store, mv_status *status) {
 }
 
 int64_t mv_record_add(const mv_record_store *store, const char *name, mv_status *status) {
-  mv_statement insert = mv_prepare(
-      store->database, status,
-      "INSERT INTO \"%w\"._mview_views(id, format, name) SELECT min(id), ?1, ?2 FROM "
-      "(SELECT 1 AS id UNION ALL SELECT id + 1 FROM \"%w\"._mview_views WHERE id > 0) "
-      "WHERE id NOT IN (SELECT id FROM \"%w\"._mview_views) RETURNING id",
-      store->schema, store->schema, store->schema);
+  mv_statement insert =
+      mv_prepare(store->database, status,
+                 "INSERT INTO \"%w\"._mview_views(id, format, name) SELECT min(id), ?1, ?2 FROM "
+                 "(SELECT 1 AS id UNION ALL SELECT id + 1 FROM \"%w\"._mview_views WHERE id > 0) "
+                 "WHERE id NOT IN (SELECT id FROM \"%w\"._mview_views) RETURNING id",
+                 store->schema, store->schema, store->schema);
   mv_bind(&insert, 1, mv_integer(MV_FORMAT_VERSION));
   mv_bind(&insert, 2, mv_string(name));
   int64_t id = mv_step(&insert) ? mv_column_integer(&insert, 0) : 0;
@@ -86,7 +87,7 @@ bool mv_record_set(const mv_record_store *store, int64_t id, mv_record_field fie
   mv_statement update =
       mv_prepare(store->database, status,
                  "UPDATE \"%w\"._mview_views SET %s = ?2, generation = generation + 1 "
-"WHERE id BETWEEN abs(?1) AND ?1",
+                 "WHERE id BETWEEN abs(?1) AND ?1",
                  store->schema, field_names[field]);
   mv_bind(&update, 1, mv_integer(id));
   mv_bind(&update, 2, value);
@@ -99,11 +100,11 @@ bool mv_record_delete(const mv_record_store *store, int64_t id, mv_status *statu
 }
 
 int64_t mv_unused_capture_id(const mv_record_store *store, bool has_captures, mv_status *status) {
-  mv_statement select =
-      mv_prepare(store->database, status,
-                 "SELECT coalesce(max(id), 0) + 1 FROM (SELECT capture AS id FROM "
-                 "\"%w\"._mview_views UNION ALL SELECT id FROM \"%w\".%s)",
-                 store->schema, store->schema, has_captures ? "_mview_tables" : "_mview_views WHERE 0");
+  mv_statement select = mv_prepare(
+      store->database, status,
+      "SELECT coalesce(max(id), 0) + 1 FROM (SELECT capture AS id FROM "
+      "\"%w\"._mview_views UNION ALL SELECT id FROM \"%w\".%s)",
+      store->schema, store->schema, has_captures ? "_mview_tables" : "_mview_views WHERE 0");
   int64_t id = mv_step(&select) ? mv_column_integer(&select, 0) : 0;
   mv_finish(&select);
   return id;

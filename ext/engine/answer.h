@@ -1,30 +1,30 @@
 /* Answers one query on a view, through the stages that view/definition.h draws. */
-#ifndef MV_ENGINE_QUERY_H
-#define MV_ENGINE_QUERY_H
+#ifndef MV_ENGINE_ANSWER_H
+#define MV_ENGINE_ANSWER_H
 
 #include "engine/request.h"
 
-typedef struct mv_query mv_query;
+typedef struct mv_answer mv_answer;
 
 /* The query takes over the reference to the view, also on failure, and copies nothing else that it
  * needs later. `status` gets its failures for as long as it is open. NULL on failure. */
-mv_query *mv_query_open(mv_view *view, const mv_request *request, mv_status *status);
+mv_answer *mv_answer_open(mv_view *view, const mv_request *request, mv_status *status);
 
 /* Moves to the first or next row. Returns whether there is one. */
-bool mv_query_next(mv_query *query);
+bool mv_answer_next(mv_answer *answer);
 
 /* Goes back to before the first row, without computing the answer again. From now on it may skip
  * the rows that cannot pass the hints, which must last while it is read. */
-void mv_query_rewind(mv_query *query, const mv_hint *hints, size_t hint_count);
+void mv_answer_rewind(mv_answer *answer, const mv_hint *hints, size_t hint_count);
 
 /* Output -1 is the bucket. Valid until the next row. */
-mv_value mv_query_value(mv_query *query, int output);
+mv_value mv_answer_value(mv_answer *answer, int output);
 
 /* Differs between the rows of one answer. Where the row is a cell of the view, it is also the same
  * whatever the hints. */
-uint64_t mv_query_row_identity(mv_query *query);
+uint64_t mv_answer_row_identity(mv_answer *answer);
 
 /* Accepts NULL. */
-void mv_query_close(mv_query *query);
+void mv_answer_close(mv_answer *answer);
 
 #endif

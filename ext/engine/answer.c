@@ -1,4 +1,4 @@
-#include "engine/query.h"
+#include "engine/answer.h"
 
 #include "base/hash.h"
 #include "engine/cell_stage.h"
@@ -6,7 +6,7 @@
 #include "engine/schema.h"
 #include "engine/snapshot.h"
 
-struct mv_query {
+struct mv_answer {
   mv_view *view;
   mv_status *status;
   mv_arena arena;
@@ -15,8 +15,8 @@ struct mv_query {
   mv_cell_stage stage;
   mv_stored_rows stored; /* what the join gives, or a snapshot holds */
 
-  mv_rows *rows;   /* the last stage's, unless a snapshot's SELECT runs */
-  const char *sql; /* the statement that gives the outputs; NULL if `rows` have them */
+  mv_rows *rows;    /* the last stage's, unless a snapshot's SELECT runs */
+  const char *sql;  /* the statement that gives the outputs; NULL if `rows` have them */
   int first_output; /* among its columns */
   mv_statement statement;
   size_t position; /* how many rows were moved to */
@@ -25,7 +25,7 @@ struct mv_query {
   MV_LIST(mv_constraint) skips;
 };
 
-static void run_join(mv_query *self) {
+static void run_join(mv_answer *self) {
   const mv_definition *definition = self->view->definition;
   bool buckets = self->reading.window.grain.kind;
   self->stored = mv_stored_rows_of(1 + (int)definition->groups.count + definition->result_count,
@@ -38,11 +38,12 @@ static void run_join(mv_query *self) {
   self->rows = &self->stored.rows;
 }
 
-static void fill_gaps(mv_query *self) {
+static void fill_gaps(mv_answer *self) {
   const mv_definition *definition = self->view->definition;
   mv_database *database = self->view->connection->database;
   size_t groups = definition->groups.count;
-  const mv_collation **collations = MV_NEW(&self->arena, const mv_collation *, groups, self->status);
+  const mv_collation **collations =
+      MV_NEW(&self->arena, const mv_collation *, groups, self->status);
   mv_value *empty = MV_NEW(&self->arena, mv_value, definition->result_count, self->status);
   for (size_t i = 0; i < groups && mv_ok(self->status); i++)
     collations[i] = mv_collation_named(database, definition->groups.items[i].collation,
@@ -50,20 +51,26 @@ static void fill_gaps(mv_query *self) {
   for (int i = 0; i < definition->result_count && mv_ok(self->status); i++)
     empty[i] = definition->join[0] ? definition->empty_results[i]
                                    : mv_cell_rows_empty(&self->stage.cells, i);
-  mv_gaps gaps = {self->reading.fill, &self->reading.window, self->reading.interval, self->rows,
-                  (int)groups,        collations,            groups == 0,            empty};
+  mv_gaps gaps = {self->reading.fill,
+                  &self->reading.window,
+                  self->reading.interval,
+                  self->rows,
+                  (int)groups,
+                  collations,
+                  groups == 0,
+                  empty};
   if (mv_ok(self->status))
     self->rows = mv_fill_gaps(&gaps, &self->arena, self->status);
 }
 
-static void open_snapshot(mv_query *self) {
+static void open_snapshot(mv_answer *self) {
   if (mv_snapshot_load(self->view, &self->state, &self->stored, &self->arena, self->status))
     self->rows = &self->stored.rows;
   else
     self->sql = self->view->definition->snapshot_sql;
 }
 
-static void open_stages(mv_query *self, const mv_request *request) {
+static void open_stages(mv_answer *self, const mv_request *request) {
   const mv_definition *definition = self->view->definition;
   mv_cell_stage_run(&self->stage, self->view, &self->state, request, &self->reading, (mv_range){0},
                     &self->arena, self->status);
@@ -76,8 +83,8 @@ static void open_stages(mv_query *self, const mv_request *request) {
   self->first_output = 1;
 }
 
-mv_query *mv_query_open(mv_view *view, const mv_request *request, mv_status *status) {
-  mv_query *self = mv_allocate(sizeof *self, status);
+mv_answer *mv_answer_open(mv_view *view, const mv_request *request, mv_status *status) {
+  mv_answer *self = mv_allocate(sizeof *self, status);
   if (!self) {
     mv_view_release(view);
     return NULL;
@@ -100,11 +107,11 @@ mv_query *mv_query_open(mv_view *view, const mv_request *request, mv_status *sta
   }
   if (mv_ok(status))
     return self;
-  mv_query_close(self);
+  mv_answer_close(self);
   return NULL;
 }
 
-static bool is_skipped(const mv_query *self, size_t row) {
+static bool is_skipped(const mv_answer *self, size_t row) {
   for (size_t i = 0; i < self->skips.count; i++) {
     const mv_constraint *constraint = &self->skips.items[i];
     mv_value key = self->rows->at(self->rows, row, 1 + constraint->key);
@@ -114,7 +121,7 @@ static bool is_skipped(const mv_query *self, size_t row) {
   return false;
 }
 
-bool mv_query_next(mv_query *self) {
+bool mv_answer_next(mv_answer *self) {
   if (!self->sql) {
     while (self->position < self->rows->count && is_skipped(self, self->position))
       self->position++;
@@ -131,7 +138,7 @@ bool mv_query_next(mv_query *self) {
   return false;
 }
 
-void mv_query_rewind(mv_query *self, const mv_hint *hints, size_t hint_count) {
+void mv_answer_rewind(mv_answer *self, const mv_hint *hints, size_t hint_count) {
   mv_finish(&self->statement);
   self->position = 0;
   mv_arena_free(&self->skips_arena);
@@ -143,7 +150,7 @@ void mv_query_rewind(mv_query *self, const mv_hint *hints, size_t hint_count) {
   }
 }
 
-mv_value mv_query_value(mv_query *self, int output) {
+mv_value mv_answer_value(mv_answer *self, int output) {
   if (self->sql)
     return mv_column_value(&self->statement, self->first_output + output);
   int source = !self->first_output ? output
@@ -152,7 +159,7 @@ mv_value mv_query_value(mv_query *self, int output) {
   return self->rows->at(self->rows, self->position - 1, source);
 }
 
-uint64_t mv_query_row_identity(mv_query *self) {
+uint64_t mv_answer_row_identity(mv_answer *self) {
   const mv_definition *definition = self->view->definition;
   if (self->sql || definition->kind == MV_VIEW_SNAPSHOT || definition->join[0])
     return self->hints_hash + self->position;
@@ -164,7 +171,7 @@ uint64_t mv_query_row_identity(mv_query *self) {
   return hash;
 }
 
-void mv_query_close(mv_query *self) {
+void mv_answer_close(mv_answer *self) {
   if (!self)
     return;
   mv_finish(&self->statement);
