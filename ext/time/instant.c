@@ -11,6 +11,8 @@
 #define JULIAN_MILLISECONDS_AT_1970 ((int64_t)210866760000000)
 #define MILLISECONDS_IN_DAY 86400000.0
 
+enum { DIGITS_THAT_ALWAYS_FIT = 18 }; /* in an int64 */
+
 static const struct {
   const char *name, *long_name;
   int32_t nanoseconds;
@@ -135,17 +137,24 @@ static bool read_numeric_text(mv_bytes text, mv_decimal *decimal) {
   return mv_cursor_decimal(&cursor, decimal) && mv_cursor_done(&cursor);
 }
 
-static mv_time decimal_time(const mv_decimal *decimal, mv_unit unit) {
+static uint32_t numeric_text_form(mv_bytes text) {
+  mv_cursor cursor = {text.data, text.data + text.size};
+  mv_cursor_digits(&cursor, 0);
+  bool plain = mv_cursor_done(&cursor) && text.size <= DIGITS_THAT_ALWAYS_FIT;
+  return MV_FORM_NUMERIC_TEXT | (plain ? 0 : MV_FORM_IRREGULAR);
+}
+
+static mv_time decimal_time(const mv_decimal *decimal, mv_unit unit, uint32_t form) {
   if (decimal->huge || decimal->whole > (uint64_t)INT64_MAX + decimal->negative)
     return unreadable;
   if (unit == MV_UNIT_JULIAN) {
     double days = (double)decimal->whole + (double)decimal->fraction / (double)MV_DECIMAL_SCALE;
-    return julian_time(decimal->negative ? -days : days, MV_FORM_NUMERIC_TEXT);
+    return julian_time(decimal->negative ? -days : days, form);
   }
   int64_t nanosecond = MV_DECIMAL_SCALE / units[unit].nanoseconds;
   int64_t fraction = decimal->negative ? -(int64_t)decimal->fraction : (int64_t)decimal->fraction;
   return counted_time((int64_t)(decimal->negative ? 0 - decimal->whole : decimal->whole),
-                      (int32_t)mv_floor_divide(fraction, nanosecond), unit, MV_FORM_NUMERIC_TEXT);
+                      (int32_t)mv_floor_divide(fraction, nanosecond), unit, form);
 }
 
 static mv_time text_time(mv_bytes text, mv_unit unit) {
@@ -155,7 +164,7 @@ static mv_time text_time(mv_bytes text, mv_unit unit) {
   bool dashed = text.size > 7 && text.data[4] == '-' && text.data[7] == '-';
   mv_decimal decimal;
   if (!dashed && read_numeric_text(text, &decimal))
-    return decimal_time(&decimal, unit);
+    return decimal_time(&decimal, unit, numeric_text_form(text));
   return mv_iso_read(text);
 }
 

@@ -73,7 +73,8 @@ enum {
   MV_FORM_UTC_MARK = 1 << 12,  /* ends in Z or +00:00 */
   MV_FORM_OFFSET = 1 << 13,    /* an offset that is not zero, as +HH:MM or -HH:MM */
   MV_FORM_IRREGULAR = 1 << 14, /* anything else that we read: padding, +02, Go's suffix, 24:00.
-                                  SQLite's date functions may read it otherwise, or not at all */
+                                  SQLite's date functions may read it otherwise, or not at all.
+                                  Also numeric text that is not just 1 to 18 digits */
   MV_FORMS_UNTIMED = MV_FORM_NULL | MV_FORM_EMPTY,
   MV_FORMS_NUMERIC = MV_FORM_INTEGER | MV_FORM_REAL | MV_FORM_NUMERIC_TEXT,
   MV_FORMS_TIMED = MV_FORMS_NUMERIC | MV_FORM_ISO

@@ -166,6 +166,14 @@ static void reads_numbers_in_each_unit(void **state) {
   assert_instant(read_text("-9223372036854775808", MV_UNIT_NANOSECONDS), -9223372037, 145224192);
 }
 
+static void numeric_text_is_regular_only_as_plain_digits(void **state) {
+  static const char *const irregular[] = {"-1", "+1", " 1", "1.0", "1e3", "1704067200000000000"};
+  for (size_t i = 0; i < MV_COUNT(irregular); i++)
+    assert_int_equal(read_text(irregular[i], MV_UNIT_NANOSECONDS).form,
+                     MV_FORM_NUMERIC_TEXT | MV_FORM_IRREGULAR);
+  assert_int_equal(read_text("1704067200", MV_UNIT_UNSTATED).form, MV_FORM_NUMERIC_TEXT);
+}
+
 static void assert_fault(mv_value value, mv_unit unit, const char *fragment) {
   assert_int_equal(mv_time_read(&value, unit).form, MV_FORM_UNREADABLE);
   assert_non_null(strstr(mv_time_fault(&value, unit), fragment));
@@ -289,6 +297,7 @@ int main(void) {
       cmocka_unit_test(refuses_what_is_no_time),
       cmocka_unit_test(no_byte_of_plain_text_may_be_of_another_kind),
       cmocka_unit_test(reads_numbers_in_each_unit),
+      cmocka_unit_test(numeric_text_is_regular_only_as_plain_digits),
       cmocka_unit_test(explains_numbers_out_of_range),
       cmocka_unit_test(a_real_is_the_instant_that_its_digits_say),
       cmocka_unit_test(neighbouring_reals_keep_their_order),
