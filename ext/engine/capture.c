@@ -2,6 +2,7 @@
 
 #include "engine/seal.h"
 #include "engine/trigger.h"
+#include "engine/trigger_names.h"
 #include "sql/token.h"
 #include "store/captures.h"
 #include "store/catalog_table.h"
@@ -123,12 +124,12 @@ static void add_names(const mv_trigger_plan *plan, const mv_renames *names, bool
   }
 }
 
-static const char *inspect_names(const mv_trigger_plan *plan, const mv_capture_request *request) {
+static const char *inspect_names(capture_state *state, const mv_capture_request *request) {
+  const mv_trigger_plan *plan = &state->plan;
   mv_site *site = plan->site;
   const mv_table *table = plan->table;
-  mv_object names = mv_trigger_of_names(site, request->view, table, request->names);
   bool *read = MV_NEW(site->arena, bool, table->column_count + 1, site->status);
-  bool watched = read && mv_site_match(site, &names);
+  bool watched = read && mv_names_match(site, request, &state->outdated);
   if (watched)
     add_names(plan, request->names, read);
   for (int i = 0; watched && i < table->column_count; i++)
@@ -146,7 +147,7 @@ const char *mv_capture_inspect(mv_database *database, const mv_capture_request *
   capture_state state;
   const char *reason = inspect(&site, request->table, id, &state);
   if (!reason)
-    reason = inspect_names(&state.plan, request);
+    reason = inspect_names(&state, request);
   if (!reason)
     describe(&state, capture);
   return mv_ok(status) ? reason : "the triggers could not be checked";
@@ -156,8 +157,7 @@ bool mv_capture_renames(mv_database *database, const char *schema, int64_t view,
                         mv_renames *renames, mv_arena *arena, mv_status *status) {
   mv_site site = {database, schema, arena, status, {0}};
   mv_site_read(&site, mv_owner_of(MV_OWNER_VIEW, view).prefix, NULL);
-  const mv_object *trigger = mv_trigger_find_names(&site, view);
-  *renames = trigger ? mv_trigger_read_names(&site, trigger) : (mv_renames){0};
+  *renames = mv_names_recall(&site, view);
   return mv_ok(status);
 }
 
@@ -177,7 +177,7 @@ static bool install(capture_state *state) {
   mv_places_add(&draft, plan->watched, plan->key);
   for (size_t i = 0; i < site->objects.count; i++) {
     if (is_names_trigger_on(&site->objects.items[i], table->name)) {
-      mv_renames names = mv_trigger_read_names(site, &site->objects.items[i]);
+      mv_renames names = mv_names_read(site, &site->objects.items[i]);
       add_names(plan, &names, plan->watched);
     }
   }
@@ -250,16 +250,13 @@ static bool find_sound(mv_site *site, const mv_table *table, bool remove_others,
   return found && mv_ok(site->status);
 }
 
-/* Makes the capture of the view's former table stop watching the columns that only it read. */
-static bool leave_table(mv_site *site, int64_t view) {
-  const mv_object *names = mv_trigger_find_names(site, view);
-  if (!names)
-    return mv_ok(site->status);
+/* Makes the capture of a table that a view has left stop watching the columns that only it read. */
+static bool refit(mv_site *site, const char *table_name) {
   const mv_table *table =
-      mv_table_describe(site->database, site->schema, names->table, site->arena, site->status);
+      mv_table_describe(site->database, site->schema, table_name, site->arena, site->status);
   capture_state state;
-  if (mv_site_drop(site, names->name) && table && table->kind == MV_TABLE_ORDINARY &&
-      find_sound(site, table, false, &state) && is_in_use(site, state.row.id))
+  if (table && table->kind == MV_TABLE_ORDINARY && find_sound(site, table, false, &state) &&
+      is_in_use(site, state.row.id))
     install(&state);
   return mv_ok(site->status);
 }
@@ -318,13 +315,11 @@ bool mv_capture_attach(mv_database *database, const mv_capture_request *request,
                    "give the same value or none",
                    table->name, (sqlite3_int64)state.row.shard_rows);
 
-  const mv_object *names = mv_trigger_find_names(&site, request->view);
-  if (names && mv_same_name(names->table, table->name))
-    mv_site_drop(&site, names->name);
-  else
-    leave_table(&site, request->view);
+  const char *former = mv_names_remove(&site, request->view);
+  if (former && !mv_same_name(former, table->name))
+    refit(&site, former);
   mv_shared_create(&site);
-  mv_site_create(&site, mv_trigger_of_names(&site, request->view, table, request->names));
+  mv_names_create(&site, request);
   if (!sound)
     state = start(&site, request, unused_id, shard_rows);
   return install(&state) && remove_unused(&site) && describe(&state, capture);
@@ -337,7 +332,9 @@ bool mv_capture_detach(mv_database *database, const char *schema, int64_t view, 
   mv_site_read(&site, MV_PREFIX, NULL);
   if (last)
     remove_capture(&site, id);
-  leave_table(&site, view);
+  const char *former = mv_names_remove(&site, view);
+  if (former)
+    refit(&site, former);
   remove_unused(&site);
   mv_arena_free(&arena);
   return mv_ok(status);

@@ -16,8 +16,9 @@ typedef struct mv_capture {
   bool key_is_rowid;
   bool key_may_be_null;  /* such rows belong to no shard */
   const char *scan_hint; /* NOT INDEXED, INDEXED BY ..., or "" */
-  /* Sound, but with triggers that VACUUM or a dropped index has made slower, or that stand in the
-   * way of DROP COLUMN. Attaching again renews them, and keeps the id. */
+  /* Sound, but with triggers that VACUUM or a dropped index has made slower, that stand in the
+   * way of DROP COLUMN, or that alone know of a rename. Attaching again renews them, and keeps the
+   * id. */
   bool outdated;
 } mv_capture;
 

@@ -9,13 +9,18 @@ static mv_object seal_of(mv_site *site, const mv_owner *owner) {
   return (mv_object){.name = name, .sql = sql, .type = "view", .table = name};
 }
 
-static mv_object sentinel_of(mv_site *site, const mv_owner *owner, uint64_t fingerprint) {
-  const char *name = mv_arena_printf(site->arena, site->status, "%ssentinel", owner->prefix);
+mv_object mv_inert_trigger(mv_site *site, const char *name, const char *literals) {
   const char *sql = mv_arena_printf(site->arena, site->status,
                                     "CREATE TRIGGER \"%w\" BEFORE UPDATE OF " MV_NEVER
-                                    " ON _mview_canary BEGIN SELECT '%llx'; END",
-                                    name, (sqlite3_uint64)fingerprint);
+                                    " ON _mview_canary BEGIN SELECT %s; END",
+                                    name, literals);
   return (mv_object){.name = name, .sql = sql, .type = "trigger", .table = "_mview_canary"};
+}
+
+static mv_object sentinel_of(mv_site *site, const mv_owner *owner, uint64_t fingerprint) {
+  return mv_inert_trigger(
+      site, mv_arena_printf(site->arena, site->status, "%ssentinel", owner->prefix),
+      mv_arena_printf(site->arena, site->status, "'%llx'", (sqlite3_uint64)fingerprint));
 }
 
 bool mv_seal_set(mv_site *site, const mv_owner *owner, uint64_t fingerprint) {

@@ -17,6 +17,9 @@
 /* A column that no table has. A trigger on updates of it never fires. */
 #define MV_NEVER "_mview_never"
 
+/* Such a trigger on _mview_canary, which keeps some literals in the schema. */
+mv_object mv_inert_trigger(mv_site *site, const char *name, const char *literals);
+
 /* Call it after the last trigger is made. `fingerprint` is whatever else must not change. */
 bool mv_seal_set(mv_site *site, const mv_owner *owner, uint64_t fingerprint);
 

@@ -1,7 +1,5 @@
 #include "engine/trigger.h"
 
-#include "engine/seal.h"
-#include "sql/token.h"
 #include "store/captures.h"
 
 mv_draft mv_draft_begin(mv_site *site, const mv_table *table, const char *name) {
@@ -28,10 +26,6 @@ void mv_draft_mark_everything(mv_draft *draft, const mv_trigger_plan *plan) {
                 "WHERE id = %lld) WHERE base = %lld AND whole = 1 AND (0",
                 is_keyed_by_rowid(plan) ? "-9223372036854775808" : "-9e999",
                 (sqlite3_int64)plan->id, (sqlite3_int64)plan->id);
-}
-
-static const char *name_of(mv_site *site, mv_owner_kind kind, int64_t id, const char *role) {
-  return mv_arena_printf(site->arena, site->status, "%s%s", mv_owner_of(kind, id).prefix, role);
 }
 
 static void put_mark(mv_draft *draft, const mv_trigger_plan *plan, const char *row) {
@@ -69,7 +63,7 @@ static void put_new_mark(mv_draft *draft, const mv_trigger_plan *plan, const cha
 /* A rowid is known only after the insert: before it an automatic one reads as -1, and an explicit
  * one is evaluated a first time for the trigger, so that random() differs from what is stored. */
 static mv_object insert_trigger(const mv_trigger_plan *plan) {
-  const char *name = name_of(plan->site, MV_OWNER_CAPTURE, plan->id, "insert");
+  const char *name = mv_site_name(plan->site, MV_OWNER_CAPTURE, plan->id, "insert");
   const char *doubts = key_doubts(plan);
   mv_draft draft = mv_draft_begin(plan->site, plan->table, name);
   mv_put_format(&draft.text, "%s INSERT ON \"%w\" WHEN " MV_SIGNAL,
@@ -83,7 +77,7 @@ static mv_object insert_trigger(const mv_trigger_plan *plan) {
 /* But the application's own AFTER trigger can raise IGNORE or FAIL, which keeps the row and skips
  * the triggers that are still to run. */
 static mv_object early_insert_trigger(const mv_trigger_plan *plan) {
-  const char *name = name_of(plan->site, MV_OWNER_CAPTURE, plan->id, "early_insert");
+  const char *name = mv_site_name(plan->site, MV_OWNER_CAPTURE, plan->id, "early_insert");
   mv_draft draft = mv_draft_begin(plan->site, plan->table, name);
   mv_put_format(&draft.text, "BEFORE INSERT ON \"%w\" WHEN new.\"%w\" <> -1 BEGIN",
                 plan->table->name, mv_place_name(plan->table, plan->key));
@@ -93,7 +87,7 @@ static mv_object early_insert_trigger(const mv_trigger_plan *plan) {
 
 /* UPDATE OF would miss a rowid that is set under another of its names. */
 static mv_object update_trigger(const mv_trigger_plan *plan) {
-  const char *name = name_of(plan->site, MV_OWNER_CAPTURE, plan->id, "update");
+  const char *name = mv_site_name(plan->site, MV_OWNER_CAPTURE, plan->id, "update");
   mv_draft draft = mv_draft_begin(plan->site, plan->table, name);
   mv_put_format(&draft.text, "BEFORE UPDATE ON \"%w\" WHEN " MV_SIGNAL " OR ", plan->table->name);
   mv_draft_changed(&draft, plan->watched);
@@ -104,7 +98,7 @@ static mv_object update_trigger(const mv_trigger_plan *plan) {
 }
 
 static mv_object delete_trigger(const mv_trigger_plan *plan) {
-  const char *name = name_of(plan->site, MV_OWNER_CAPTURE, plan->id, "delete");
+  const char *name = mv_site_name(plan->site, MV_OWNER_CAPTURE, plan->id, "delete");
   mv_draft draft = mv_draft_begin(plan->site, plan->table, name);
   mv_put_format(&draft.text, "BEFORE DELETE ON \"%w\" WHEN " MV_SIGNAL, plan->table->name);
   put_below_tail(&draft, plan, "old");
@@ -130,8 +124,7 @@ const char *mv_trigger_captures(const mv_object *trigger, int64_t *id) {
   return strcmp(role, "delete") == 0 ? trigger->table : NULL;
 }
 
-/* The next name after `row` and a dot, or NULL. */
-static const char *next_reference(mv_site *site, mv_token *token, const char *row) {
+const char *mv_trigger_next_reference(mv_site *site, mv_token *token, const char *row) {
   for (; token->kind != MV_TOKEN_END; *token = mv_token_next(*token)) {
     if (!mv_token_is(*token, row))
       continue;
@@ -145,9 +138,9 @@ static const char *next_reference(mv_site *site, mv_token *token, const char *ro
 bool mv_trigger_plan_read(mv_trigger_plan *plan) {
   mv_site *site = plan->site;
   const mv_object *on_update =
-      mv_site_find(site, name_of(site, MV_OWNER_CAPTURE, plan->id, "update"));
+      mv_site_find(site, mv_site_name(site, MV_OWNER_CAPTURE, plan->id, "update"));
   const mv_object *on_delete =
-      mv_site_find(site, name_of(site, MV_OWNER_CAPTURE, plan->id, "delete"));
+      mv_site_find(site, mv_site_name(site, MV_OWNER_CAPTURE, plan->id, "delete"));
   mv_draft draft = {.table = plan->table, .arena = site->arena, .status = site->status};
   plan->watched = mv_places_new(&draft);
   if (!on_update || !on_delete || !plan->watched)
@@ -155,53 +148,16 @@ bool mv_trigger_plan_read(mv_trigger_plan *plan) {
   mv_token token = mv_token_first(on_delete->sql);
   plan->key = is_keyed_by_rowid(plan)
                   ? mv_rowid_place(plan->table)
-                  : mv_place_named(plan->table, next_reference(site, &token, "OLD"));
+                  : mv_place_named(plan->table, mv_trigger_next_reference(site, &token, "OLD"));
   if (plan->key < 0)
     return false;
   mv_places_add(&draft, plan->watched, plan->key);
   token = mv_token_first(on_update->sql);
-  for (const char *name; (name = next_reference(site, &token, "OLD"));) {
+  for (const char *name; (name = mv_trigger_next_reference(site, &token, "OLD"));) {
     int place = mv_place_named(plan->table, name);
     if (place < 0)
       return false;
     plan->watched[place] = true;
   }
   return mv_ok(site->status);
-}
-
-mv_object mv_trigger_of_names(mv_site *site, int64_t view, const mv_table *table,
-                              const mv_renames *names) {
-  const char *name = name_of(site, MV_OWNER_VIEW, view, "names");
-  mv_draft draft = mv_draft_begin(site, table, name);
-  mv_put_format(&draft.text, "BEFORE UPDATE OF " MV_NEVER " ON \"%w\" BEGIN SELECT %Q;",
-                table->name, names->table.written ? names->table.written : table->name);
-  for (int i = 0; i < names->column_count; i++) {
-    int place = mv_place_named(table, names->columns[i].current);
-    if (place >= 0)
-      mv_put_format(&draft.text, " SELECT %Q, new.\"%w\";", names->columns[i].written,
-                    mv_place_name(table, place));
-  }
-  return mv_draft_end(&draft, name);
-}
-
-const mv_object *mv_trigger_find_names(mv_site *site, int64_t view) {
-  return mv_site_find(site, name_of(site, MV_OWNER_VIEW, view, "names"));
-}
-
-mv_renames mv_trigger_read_names(mv_site *site, const mv_object *trigger) {
-  mv_renames names = {0};
-  MV_LIST(mv_rename) columns = {0};
-  for (mv_token token = mv_token_first(trigger->sql); token.kind != MV_TOKEN_END;
-       token = mv_token_next(token)) {
-    if (token.kind != MV_TOKEN_STRING)
-      continue;
-    mv_rename rename = {mv_token_unquote(token, site->arena, site->status), trigger->table};
-    if (!names.table.written)
-      names.table = rename;
-    else if ((rename.current = next_reference(site, &token, "NEW")))
-      (void)MV_ARENA_PUSH(site->arena, columns, rename, site->status);
-  }
-  names.columns = columns.items;
-  names.column_count = (int)columns.count;
-  return mv_ok(site->status) ? names : (mv_renames){0};
 }

@@ -7,6 +7,7 @@
 #define MV_ENGINE_TRIGGER_H
 
 #include "engine/trigger_expression.h"
+#include "sql/token.h"
 #include "store/objects.h"
 
 /* Always false. It comes first in one WHEN for each row written, and asks for upkeep if the writer
@@ -38,12 +39,8 @@ bool mv_triggers_of_conflicts(const mv_trigger_plan *plan, const mv_index *index
 /* The `position` that the stored ones were made with, or 0. */
 int64_t mv_triggers_position(const mv_trigger_plan *plan, const mv_index *index);
 
-/* A trigger that never fires. It pairs each of the view's written names with a reference to the
- * column, which ALTER TABLE keeps current and DROP COLUMN refuses to break. */
-mv_object mv_trigger_of_names(mv_site *site, int64_t view, const mv_table *table,
-                              const mv_renames *names);
-const mv_object *mv_trigger_find_names(mv_site *site, int64_t view);
-mv_renames mv_trigger_read_names(mv_site *site, const mv_object *trigger);
+/* Moves `token` to the next name that follows `row` and a dot, and returns that name or NULL. */
+const char *mv_trigger_next_reference(mv_site *site, mv_token *token, const char *row);
 
 /* For the files that write triggers. A trigger is begun up to its name, and ended after its last
  * statement. */

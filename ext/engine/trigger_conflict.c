@@ -3,7 +3,6 @@
  * the same entry of a unique index. Where that entry is not known yet, they mark every row. */
 #include "engine/trigger.h"
 
-#include "sql/token.h"
 #include "store/captures.h"
 
 #include <stdlib.h>

@@ -13,6 +13,10 @@ mv_owner mv_owner_of(mv_owner_kind kind, int64_t id) {
   return owner;
 }
 
+const char *mv_site_name(mv_site *site, mv_owner_kind kind, int64_t id, const char *role) {
+  return mv_arena_printf(site->arena, site->status, "%s%s", mv_owner_of(kind, id).prefix, role);
+}
+
 static bool begins_with(mv_bytes name, const char *prefix) {
   return prefix && name.size >= strlen(prefix) && memcmp(name.data, prefix, strlen(prefix)) == 0;
 }

@@ -40,6 +40,9 @@ typedef struct mv_site {
   mv_objects objects; /* a dropped one keeps its place, with an empty name */
 } mv_site;
 
+/* The name of an owner's object, in the site's arena. */
+const char *mv_site_name(mv_site *site, mv_owner_kind kind, int64_t id, const char *role);
+
 /* Reads the shared objects, and those whose names begin with either prefix, which may be NULL. */
 bool mv_site_read(mv_site *site, const char *prefix, const char *other_prefix);
 
