@@ -7,7 +7,7 @@
 static mv_expr *parse_binding(mv_parser *parser, mv_precedence loosest);
 
 mv_expr *mv_parser_complete(mv_parser *parser, mv_expr *expr) {
-  if (!mv_ok(parser->status))
+  if (!expr || !mv_ok(parser->status))
     return NULL;
   expr->span = mv_parser_span(parser, expr->span.text);
   expr->height = mv_expr_measure_height(expr);

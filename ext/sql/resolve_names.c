@@ -135,11 +135,12 @@ static bool resolve_name(mv_resolver *resolver, const mv_scope *scope, mv_expr *
   const mv_from *opaque = NULL;
   int opaque_level = 0;
   for (; scope && scope->core && mv_ok(resolver->status); scope = scope->outer) {
+    const mv_core *core = scope->core;
     matches found = {0};
-    match_sources(resolver, scope->core, name, &found);
+    match_sources(resolver, core, name, &found);
     match best = found.declared.count || found.rowid.count != 1 ? found.declared : found.rowid;
     const mv_result *alias =
-        !best.count && scope->sees_aliases ? find_alias(resolver, scope->core, name) : NULL;
+        !best.count && scope->sees_aliases ? find_alias(resolver, core, name) : NULL;
     if (!best.count && !opaque && found.opaque && !is_boolean(name)) {
       opaque = found.opaque;
       opaque_level = scope->level;

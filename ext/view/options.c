@@ -161,6 +161,16 @@ static const char *take_value(mv_token *token, mv_arena *arena, mv_status *statu
   return NULL;
 }
 
+const char *mv_take_option_value(mv_token *token, mv_arena *arena, mv_status *status) {
+  mv_token equals = mv_token_next(*token);
+  if (!mv_token_is(equals, "=")) {
+    mv_fail(status, "write the option as %.*s = value", MV_SPAN(*token));
+    return NULL;
+  }
+  *token = mv_token_next(equals);
+  return take_value(token, arena, status);
+}
+
 /* Returns the bit of the option that it has read, or 0. */
 static uint32_t parse_option(mv_options *options, mv_token *token, mv_options_place place,
                              mv_arena *arena, mv_status *status) {
@@ -168,13 +178,7 @@ static uint32_t parse_option(mv_options *options, mv_token *token, mv_options_pl
   int which = name ? find_option(name, place, status) : -1;
   if (which < 0)
     return 0;
-  *token = mv_token_next(*token);
-  if (!mv_token_is(*token, "=")) {
-    mv_fail(status, "write the option as %s = value", known[which].name);
-    return 0;
-  }
-  *token = mv_token_next(*token);
-  const char *value = take_value(token, arena, status);
+  const char *value = mv_take_option_value(token, arena, status);
   if (value && read_value(options, (mv_option)which, value, status))
     return 1U << which;
   mv_status_prefix(status, known[which].name);

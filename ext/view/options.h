@@ -2,6 +2,7 @@
 #ifndef MV_VIEW_OPTIONS_H
 #define MV_VIEW_OPTIONS_H
 
+#include "sql/token.h"
 #include "time/grain.h"
 
 typedef enum mv_option {
@@ -58,6 +59,10 @@ mv_options mv_options_default(void);
 /* Reads `name = value, ...` over what `options` holds. Text that it keeps goes to the arena. */
 bool mv_options_parse(mv_options *options, const char *text, mv_options_place place,
                       mv_arena *arena, mv_status *status);
+
+/* For lists of other options in the same syntax: moves from an option's name to the comma or the
+ * end after its value, and returns the value. NULL on failure. */
+const char *mv_take_option_value(mv_token *token, mv_arena *arena, mv_status *status);
 
 /* The given options that a view keeps and `place` allows, as text that parses back to them and is
  * safe among the arguments of CREATE VIRTUAL TABLE. */

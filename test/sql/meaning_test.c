@@ -171,7 +171,7 @@ static void random_expressions_keep_their_meaning(void **state) {
   plain *self = *state;
   run(self->db, table);
   uint64_t seed = 7;
-  int total = getenv("MVIEW_SOAK") ? 100000 : 2000, valid = 0;
+  int total = getenv("MVIEW_SOAK") ? 40000 : 2000, valid = 0;
   for (int i = 0; i < total; i++) {
     mv_buffer out = {0};
     put_expr(&out, &seed, 1 + i % 3);

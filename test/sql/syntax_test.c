@@ -20,19 +20,19 @@ static const char *const queries[] = {
     "SELECT * FROM named",
     "SELECT * FROM (SELECT v, v, v AS V, v + 1, v COLLATE nocase FROM t)",
     "SELECT left, filter, over, window, rows, count(*) over, max(w) filter FROM u window",
-    "SELECT count(*) FILTER (WHERE v) OVER w, sum(v) OVER (w ROWS 6 PRECEDING), "
-    "rank() OVER (PARTITION BY key ORDER BY v DESC NULLS LAST GROUPS BETWEEN CURRENT ROW AND "
-    "UNBOUNDED FOLLOWING EXCLUDE NO OTHERS) FROM t WINDOW w AS (ORDER BY id)",
-    "WITH RECURSIVE c(n) AS NOT MATERIALIZED (VALUES (1) UNION ALL SELECT n + 1 FROM c LIMIT 3), "
-    "early AS (SELECT * FROM late), late AS MATERIALIZED (SELECT n AS m FROM c) SELECT * FROM "
-    "early",
+    ("SELECT count(*) FILTER (WHERE v) OVER w, sum(v) OVER (w ROWS 6 PRECEDING), "
+     "rank() OVER (PARTITION BY key ORDER BY v DESC NULLS LAST GROUPS BETWEEN CURRENT ROW AND "
+     "UNBOUNDED FOLLOWING EXCLUDE NO OTHERS) FROM t WINDOW w AS (ORDER BY id)"),
+    ("WITH RECURSIVE c(n) AS NOT MATERIALIZED (VALUES (1) UNION ALL SELECT n + 1 FROM c LIMIT 3), "
+     "early AS (SELECT * FROM late), late AS MATERIALIZED (SELECT n AS m FROM c) SELECT * FROM "
+     "early"),
     "VALUES (1, 2), (3, 4)",
-    "SELECT v FROM t EXCEPT SELECT w FROM u INTERSECT VALUES (1) UNION SELECT 2 ORDER BY 1 LIMIT "
-    "1, 2",
+    ("SELECT v FROM t EXCEPT SELECT w FROM u INTERSECT VALUES (1) UNION SELECT 2 ORDER BY 1 LIMIT "
+     "1, 2"),
     "SELECT * FROM json_each('[1]')",
     "SELECT name FROM pragma_table_info('t')",
-    "WITH c AS (SELECT 1) SELECT v IN c, (v, id) IN (SELECT 1, 2), v IN (), NOT EXISTS (SELECT 1) "
-    "FROM t",
+    ("WITH c AS (SELECT 1) SELECT v IN c, (v, id) IN (SELECT 1, 2), v IN (), NOT EXISTS (SELECT 1) "
+     "FROM t"),
     "SELECT ALL count(ALL v), count(DISTINCT v), count(), current_date, v -> 'a' ->> 'b' FROM t",
     "SELECT ?, ?5, ?, :a, @a, :a, $b::c(d), ?2, ?",
     "; SELECT true, false, \"text\" FROM t; SELECT 2",
