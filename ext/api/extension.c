@@ -3,6 +3,7 @@
 #include "api/aggregates.h"
 #include "api/cells.h"
 #include "api/management.h"
+#include "api/rewriting.h"
 #include "api/time_bucket.h"
 #include "api/view_table.h"
 #include "engine/feed.h"
@@ -60,9 +61,13 @@ static int register_plain_sql(mv_connection *connection) {
   return code == SQLITE_OK ? mv_register_cells(connection->handle) : code;
 }
 
+static int register_rewriting(mv_connection *connection) {
+  return mv_register_rewriting(connection, NULL);
+}
+
 static int (*const registrations[])(mv_connection *) = {
     mv_register_views,      register_plain_sql, mv_register_management,
-    mv_register_inspection, register_functions,
+    mv_register_inspection, register_rewriting, register_functions,
 };
 
 /* A SELECT without FROM reads no schema, so this works on a file that is locked. */

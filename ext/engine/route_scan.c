@@ -1,0 +1,152 @@
+/* Fills the cell table of a route. */
+#include "engine/route.h"
+
+#include "engine/collation.h"
+#include "engine/rewrite_cost.h"
+#include "sql/typing.h"
+
+/* Beside the chosen view. */
+enum { MOST_STAND_INS = 3 };
+
+typedef MV_LIST(mv_constraint) constraints;
+
+static const mv_collation *collation_of(mv_route *route, const mv_expr *expr) {
+  return mv_collation_named(route->rewriter->connection->database, mv_expr_typing(expr).collation,
+                            &route->arena, &route->status);
+}
+
+/* Compares the key at operand `side` with `count` operands from `first` on. */
+static void constrain(mv_route *route, constraints *list, const mv_expr *condition, size_t side,
+                      mv_comparison comparison, size_t first, size_t count) {
+  const mv_match *match = route->way->match;
+  const mv_expr *key = mv_operand(condition, side);
+  int index = mv_exprs_find(&match->keys, key);
+  mv_value *values = index < 0 ? NULL : MV_NEW(&route->arena, mv_value, count, &route->status);
+  if (!values || match->offer->keys.items[match->view_keys.items[index]]->kind == MV_EXPR_COLLATE)
+    return;
+  for (size_t i = 0; i < count; i++) {
+    const mv_expr *bound = mv_operand(condition, first + i);
+    if (bound->kind != MV_EXPR_PARAMETER || (size_t)bound->number > route->argument_count)
+      return;
+    values[i] = route->arguments[bound->number - 1].plain;
+  }
+  mv_constraint constraint = {
+      index, comparison, values, count, mv_expr_typing(key).affinity, collation_of(route, key)};
+  (void)MV_ARENA_PUSH(&route->arena, *list, constraint, &route->status);
+}
+
+static bool is_false(const mv_route *route, const mv_expr *expr) {
+  const mv_value *value =
+      expr->kind == MV_EXPR_PARAMETER && (size_t)expr->number <= route->argument_count
+          ? &route->arguments[expr->number - 1].plain
+          : NULL;
+  return value && (value->type == MV_NULL || (value->type == MV_INTEGER && !value->integer));
+}
+
+static void add_constraints(mv_route *route, constraints *list, const mv_expr *condition) {
+  static const mv_comparison comparisons[][2] = {
+      [MV_EXPR_EQUAL] = {MV_EQUAL, MV_EQUAL},
+      [MV_EXPR_LESS] = {MV_LESS, MV_GREATER},
+      [MV_EXPR_LESS_EQUAL] = {MV_LESS_OR_EQUAL, MV_GREATER_OR_EQUAL},
+      [MV_EXPR_GREATER] = {MV_GREATER, MV_LESS},
+      [MV_EXPR_GREATER_EQUAL] = {MV_GREATER_OR_EQUAL, MV_LESS_OR_EQUAL}};
+  mv_expr_kind kind = condition->kind;
+  if (kind == MV_EXPR_EQUAL || (kind >= MV_EXPR_LESS && kind <= MV_EXPR_GREATER_EQUAL)) {
+    for (size_t side = 0; side < 2; side++)
+      constrain(route, list, condition, side, comparisons[kind][side], !side, 1);
+  } else if (kind == MV_EXPR_IN) {
+    constrain(route, list, condition, 0, MV_EQUAL, 1, condition->operands.count - 1);
+  } else if (kind == MV_EXPR_BETWEEN) {
+    constrain(route, list, condition, 0, MV_GREATER_OR_EQUAL, 1, 1);
+    constrain(route, list, condition, 0, MV_LESS_OR_EQUAL, 2, 1);
+  } else if (kind == MV_EXPR_OR) {
+    /* The optional filter: ?1 IS NULL OR key = ?1. */
+    for (size_t side = 0; side < 2; side++) {
+      if (is_false(route, mv_operand(condition, side)))
+        add_constraints(route, list, mv_operand(condition, !side));
+    }
+  }
+}
+
+/* Returns how many of the sources there are. */
+static size_t list_sources(mv_route *route, mv_source *sources, mv_state *states) {
+  const mv_route_plan *plan = route->plan;
+  size_t count = 0;
+  for (size_t i = 0; i < plan->views.count && count <= MOST_STAND_INS; i++) {
+    const mv_route_way *way = &plan->views.items[i];
+    mv_state *state = &states[count];
+    if (!mv_state_read(way->candidate->view, state, &route->arena, &route->status))
+      return 0;
+    if (count && (!state->options.rewrite || !state->root.count))
+      continue;
+    sources[count++] = (mv_source){
+        way->candidate->view, state, {way->match->view_keys.items, way->partials.items}};
+    if (!state->options.manual_upkeep && mv_unbuilt_share(state) == 0)
+      break;
+  }
+  return count;
+}
+
+void mv_route_scan_views(mv_route *route) {
+  const mv_match *match = route->way->match;
+  mv_source sources[MOST_STAND_INS + 1];
+  mv_state states[MOST_STAND_INS + 1];
+  constraints list = {0};
+  for (size_t i = 0; i < match->key_conditions.count; i++)
+    add_constraints(route, &list, match->key_conditions.items[i]);
+  mv_route_times_open(route);
+  const mv_question question = {.sources = sources,
+                                .source_count = list_sources(route, sources, states),
+                                .key_count = (int)match->keys.count,
+                                .partial_count = (int)route->way->partials.count,
+                                .slicer = &route->times.slicer.slicer,
+                                .constraints = list.items,
+                                .constraint_count = list.count};
+  if (mv_ok(&route->status) &&
+      mv_source_open_table(sources, question.key_count, question.partial_count, &route->table,
+                           &route->arena, &route->status))
+    mv_scan(&question, &route->table);
+  mv_route_times_close(route);
+}
+
+static void add_row(mv_route *route, mv_statement *row, mv_buffer *key) {
+  mv_cell_table *table = &route->table;
+  int next = 1;
+  key->size = 0;
+  for (int i = 0; i < table->key_count; i++) {
+    mv_value value = mv_column_value(row, next++);
+    mv_put_value(key, &value);
+  }
+  uint32_t group =
+      mv_buffer_check(key, table->status) ? mv_group_of(table, mv_buffer_bytes(key)) : MV_NONE;
+  uint32_t cell = group == MV_NONE ? MV_NONE : mv_cell_of(table, 0, group);
+  for (int i = 0; cell != MV_NONE && i < table->column_count; i++) {
+    const mv_cell_column *column = &table->columns[i];
+    mv_value arguments[MV_MAX_AGGREGATE_ARGUMENTS];
+    for (int j = 0; j < column->context.kind->argument_count; j++)
+      arguments[j] = mv_column_value(row, next++);
+    if (mv_column_integer(row, next++))
+      column->context.kind->step(&column->context, mv_cell_state(column, cell), arguments);
+  }
+}
+
+void mv_route_scan_base(mv_route *route) {
+  const mv_route_way *way = route->way;
+  if (!mv_cell_table_open(&route->table, (int)way->match->keys.count, (int)way->partials.count,
+                          &route->status))
+    return;
+  for (size_t i = 0; i < way->partials.count; i++) {
+    const mv_offered_partial *partial = &way->match->offer->partials.items[way->partials.items[i]];
+    int collated = partial->kind->collated_argument;
+    route->table.columns[i].context = (mv_agg_context){
+        partial->kind,
+        collated < 0 ? NULL : collation_of(route, partial->arguments.items[collated]),
+        &route->rewriter->connection->numbers.reader, &route->status};
+  }
+  mv_buffer key = {0};
+  mv_statement select = mv_route_prepare(route, route->plan->base_sql);
+  while (mv_step(&select))
+    add_row(route, &select, &key);
+  mv_finish(&select);
+  mv_buffer_free(&key);
+}
