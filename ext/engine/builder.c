@@ -130,6 +130,9 @@ static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, 
                        .history = retire_before != NULL,
                        .window = mv_building_window(view, view->options.time_bucket)};
   if (retire_before) {
+    /* time_bucket() keeps text apart from numbers, and no raw row will be left to do that by. */
+    if (definition->own_grain.kind)
+      self->window.form = MV_BUCKET_NULL;
     mv_window_bound(&self->window, (mv_interval){MV_DAWN, *retire_before});
     mv_window_add_sieve(&self->window, definition->inputs.items[definition->time_input].sql,
                         &self->arena, status);

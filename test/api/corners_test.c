@@ -122,6 +122,13 @@ static void retired_rows_outlive_refresh_and_rebuild(void **state) {
   assert_answer(*state, "3", "SELECT * FROM m");
 }
 
+static void retired_text_and_numbers_stay_apart_under_time_bucket(void **state) {
+  insert(*state, "ts, v", "(10, 1), ('1970-01-01 00:00:20', 2), (30, 4), (70, 8)");
+  create(*state, "SELECT time_bucket(60, ts) AS minute, sum(v) FROM t GROUP BY minute");
+  run(*state, "SELECT * FROM mview_retire('t', 60)");
+  assert_answer(*state, "0|5;60|8;'1970-01-01 00:00:00'|2", "SELECT * FROM m");
+}
+
 static void a_reused_rowid_is_a_new_row(void **state) {
   insert(*state, "v", "(1), (2), (4)");
   create(*state, "SELECT count(*), sum(v) FROM t");
@@ -152,6 +159,7 @@ int main(void) {
       TEST(sums_keep_their_type),
       TEST(a_row_deleted_before_the_view_is_not_in_it),
       TEST(retired_rows_outlive_refresh_and_rebuild),
+      TEST(retired_text_and_numbers_stay_apart_under_time_bucket),
       TEST(a_reused_rowid_is_a_new_row),
       TEST(text_values_count_as_in_sqlite),
   };

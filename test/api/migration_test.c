@@ -41,7 +41,7 @@ static void a_view_that_may_have_missed_writes_reads_raw_and_heals(void **state)
     shared_file file = shared_file_open(cases[i].shape);
     run(file.plain, "%s", cases[i].change);
     assert_view_heals(file.loaded, cases[i].problem);
-    run(file.plain, "UPDATE t SET v = -1 WHERE ts = 200");
+    run(file.plain, "SELECT count(*) FROM t; UPDATE t SET v = -1 WHERE ts = 200");
     assert_view_trusted(file.loaded);
     shared_file_close(&file);
   }
