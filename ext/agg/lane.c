@@ -17,7 +17,7 @@ void mv_put_integer_lane(mv_buffer *out, const mv_cells *cells, int64_t (*of)(co
   if (!integers)
     return;
   for (size_t i = 0; i < cells->count; i++)
-    integers[i] = of(mv_cell_state(cells, i));
+    integers[i] = of(mv_lane_state(cells, i));
   mv_put_integers(out, integers, cells->count);
   sqlite3_free(integers);
 }
@@ -51,7 +51,7 @@ void mv_put_real_lane(mv_buffer *out, const mv_cells *cells, double (*of)(const 
     return;
   real_lane lane = {scratch, scratch + count, scratch + 2 * count, count};
   for (size_t i = 0; i < count; i++)
-    lane.bits[i] = mv_real(of(mv_cell_state(cells, i))).integer;
+    lane.bits[i] = mv_real(of(mv_lane_state(cells, i))).integer;
   size_t places = 0;
   while (places < MV_COUNT(units) && !try_places(&lane, places))
     places++;
@@ -82,7 +82,7 @@ void mv_put_nullable_lane(mv_buffer *out, const mv_cells *cells, size_t offset) 
   int64_t *present = (int64_t *)(values + cells->count);
   mv_value filler = {0};
   for (size_t i = 0; i < cells->count; i++) {
-    memcpy(&values[i], (const char *)mv_cell_state(cells, i) + offset, sizeof *values);
+    memcpy(&values[i], (const char *)mv_lane_state(cells, i) + offset, sizeof *values);
     if (mv_is_number(&values[i]))
       filler = values[i];
   }

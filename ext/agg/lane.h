@@ -20,7 +20,7 @@ typedef struct mv_cells {
   size_t count;
 } mv_cells;
 
-static inline const void *mv_cell_state(const mv_cells *cells, size_t index) {
+static inline const void *mv_lane_state(const mv_cells *cells, size_t index) {
   return (const char *)cells->states + cells->order[index] * cells->size;
 }
 
