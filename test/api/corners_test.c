@@ -144,6 +144,16 @@ static void text_values_count_as_in_sqlite(void **state) {
   assert_answer(*state, "10.1667|'unavailable'", "SELECT * FROM m");
 }
 
+static void a_summed_blob_is_text_in_the_encoding_of_the_database(void **state) {
+  sqlite3 *db = open_loaded(":memory:");
+  run(db, "PRAGMA encoding = 'UTF-16le'; CREATE TABLE t(ts, v)");
+  insert(db, "v", "(x'37'), (x'31003200')");
+  create(db, "SELECT total(v) FROM t");
+  assert_same_rows(db, "SELECT * FROM m", "SELECT total(v) FROM t");
+  assert_partials_used(db, "m");
+  close_database(db);
+}
+
 #define TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -162,6 +172,7 @@ int main(void) {
       TEST(retired_text_and_numbers_stay_apart_under_time_bucket),
       TEST(a_reused_rowid_is_a_new_row),
       TEST(text_values_count_as_in_sqlite),
+      cmocka_unit_test(a_summed_blob_is_text_in_the_encoding_of_the_database),
   };
   return cmocka_run_group_tests_name("corners", tests, NULL, NULL);
 }
