@@ -68,17 +68,17 @@ bool mv_has_records(const mv_record_store *store, mv_status *status) {
   return any;
 }
 
+/* Without RETURNING, which gives no row in SQLite 3.38 while a virtual table is being created. */
 int64_t mv_record_add(const mv_record_store *store, const char *name, mv_status *status) {
   mv_statement insert =
       mv_prepare(store->database, status,
                  "INSERT INTO \"%w\"._mview_views(id, format, name) SELECT min(id), ?1, ?2 FROM "
                  "(SELECT 1 AS id UNION ALL SELECT id + 1 FROM \"%w\"._mview_views WHERE id > 0) "
-                 "WHERE id NOT IN (SELECT id FROM \"%w\"._mview_views) RETURNING id",
+                 "WHERE id NOT IN (SELECT id FROM \"%w\"._mview_views)",
                  store->schema, store->schema, store->schema);
   mv_bind(&insert, 1, mv_integer(MV_FORMAT_VERSION));
   mv_bind(&insert, 2, mv_string(name));
-  int64_t id = mv_step(&insert) ? mv_column_integer(&insert, 0) : 0;
-  return mv_run(&insert) ? id : 0;
+  return mv_run(&insert) ? sqlite3_last_insert_rowid(mv_database_handle(store->database)) : 0;
 }
 
 /* The function call gets the statement a journal of its own, as in mv_block_write(). */
