@@ -52,14 +52,14 @@ typedef struct mv_route_measure {
 } mv_route_measure;
 
 /* How one aggregate call of the SELECT is answered. */
-typedef struct mv_answer {
+typedef struct mv_call_answer {
   mv_aggregate_call call;
   bool repeated; /* its arguments are fields, and the measure, if it needs one, counts the rows */
   int measure;
   const mv_expr *filter; /* on the cells, or NULL */
   /* For sum(CASE WHEN c THEN x ELSE 0 END): the cells that give 0 if nothing else is summed. */
   const mv_expr *zero_filter;
-} mv_answer;
+} mv_call_answer;
 
 typedef struct mv_match {
   const mv_needs *needs;
@@ -79,7 +79,7 @@ typedef struct mv_match {
   MV_LIST(int) view_keys; /* for each of `keys` */
   mv_exprs named;         /* the columns that subqueries read by name; each is a field */
   MV_LIST(mv_route_measure) measures;
-  mv_answer *answers; /* for each of the shape's calls */
+  mv_call_answer *answers; /* for each of the shape's calls */
 
   mv_pace pace; /* of the times, and of the conditions on time */
 } mv_match;

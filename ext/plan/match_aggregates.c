@@ -118,7 +118,7 @@ int mv_match_row_count(matcher *self) {
   return find_measure(self, mv_aggregate_find(NULL, "count", 0, false), &(mv_exprs){0}, NULL);
 }
 
-static bool answer_from_measure(matcher *self, mv_answer *answer, const mv_exprs *arguments,
+static bool answer_from_measure(matcher *self, mv_call_answer *answer, const mv_exprs *arguments,
                                 const mv_expr *filter) {
   if (self->match->needs->optional && !arguments->count)
     return false;
@@ -130,7 +130,7 @@ static bool answer_from_measure(matcher *self, mv_answer *answer, const mv_exprs
   return answer->measure >= 0;
 }
 
-static bool answer_from_fields(matcher *self, mv_answer *answer, const mv_expr *call) {
+static bool answer_from_fields(matcher *self, mv_call_answer *answer, const mv_expr *call) {
   for (size_t i = 0; i < call->operands.count; i++) {
     if (!mv_can_cover(self, mv_operand(call, i)))
       return false;
@@ -148,7 +148,7 @@ static bool answer_from_fields(matcher *self, mv_answer *answer, const mv_expr *
 
 /* sum(CASE WHEN c THEN x END) is sum(x) FILTER (WHERE c). So it is with iif(), and with ELSE 0 but
  * for the 0 that a sum of nothing else then gives. */
-static bool answer_from_case(matcher *self, mv_answer *answer, const mv_expr *call) {
+static bool answer_from_case(matcher *self, mv_call_answer *answer, const mv_expr *call) {
   const mv_expr *choice = call->operands.count == 1 && !call->filter ? mv_operand(call, 0) : NULL;
   const mv_partial_kind *kind = answer->call.aggregate->partial;
   if (!choice || (kind != &mv_sum_partial && kind != &mv_count_partial))
@@ -172,12 +172,13 @@ static bool answer_from_case(matcher *self, mv_answer *answer, const mv_expr *ca
 
 bool mv_match_aggregates(matcher *self) {
   const mv_exprs *calls = &self->match->needs->shape->calls;
-  mv_answer *answers = MV_NEW(self->planner->arena, mv_answer, calls->count, self->planner->status);
+  mv_call_answer *answers =
+      MV_NEW(self->planner->arena, mv_call_answer, calls->count, self->planner->status);
   self->match->answers = answers;
   bool plain = true;
   for (size_t i = 0; answers && i < calls->count; i++) {
     const mv_expr *call = calls->items[i];
-    mv_answer *answer = &answers[i];
+    mv_call_answer *answer = &answers[i];
     const mv_aggregate *aggregate = mv_aggregate_called(call, self->planner);
     if (!aggregate)
       return false;

@@ -24,7 +24,7 @@ typedef enum mv_opcode {
   MV_DO_TIME_BUCKET, /* `bucket` */
 
   /* To a moment, on it, and back. */
-  MV_DO_MOMENT,   /* `number` is an mv_reading */
+  MV_DO_MOMENT,   /* `number` is an mv_number_reading */
   MV_DO_SHIFT,    /* by `number` */
   MV_DO_LOCAL,    /* emits the offset */
   MV_DO_TRUNCATE, /* `number` is an mv_field */
@@ -42,7 +42,7 @@ typedef enum mv_opcode {
   MV_DO_COMPARE /* with `value`; `number` has a bit for each mv_outcome that makes it true */
 } mv_opcode;
 
-typedef enum mv_reading { MV_READ_JULIAN, MV_READ_UNIX, MV_READ_EITHER } mv_reading;
+typedef enum mv_number_reading { MV_READ_JULIAN, MV_READ_UNIX, MV_READ_EITHER } mv_number_reading;
 
 typedef enum mv_field {
   MV_FIELD_MILLISECOND,

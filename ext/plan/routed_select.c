@@ -48,12 +48,12 @@ static void print_subquery(const mv_printer *printer, const mv_expr *expr) {
   mv_put_text(out, expr->kind == MV_EXPR_SUBQUERY ? ")" : "))");
 }
 
-static const char *measure_column(const writer *self, const mv_answer *answer) {
+static const char *measure_column(const writer *self, const mv_call_answer *answer) {
   return answer->measure < 0 ? NULL
                              : self->columns[self->match->fields.count + (size_t)answer->measure];
 }
 
-static void print_regrouped(const writer *self, const mv_answer *answer) {
+static void print_regrouped(const writer *self, const mv_call_answer *answer) {
   const mv_printer *printer = &self->printer;
   const char *column = measure_column(self, answer);
   /* A row that a LEFT JOIN makes up counts once. */
@@ -74,7 +74,7 @@ static void print_regrouped(const writer *self, const mv_answer *answer) {
   }
 }
 
-static void print_answer(const writer *self, const mv_answer *answer) {
+static void print_answer(const writer *self, const mv_call_answer *answer) {
   mv_buffer *out = self->printer.out;
   mv_typing typing = mv_expr_typing(answer->call.expr);
   if (self->match->direct) {

@@ -138,7 +138,7 @@ static bool time_bucket(run *self, mv_time_bucket *bucket) {
 }
 
 /* SQLite's own arithmetic, which rounds to the millisecond. */
-static bool read_moment(run *self, mv_reading reading) {
+static bool read_moment(run *self, mv_number_reading reading) {
   if (self->at.has_moment)
     return reading != MV_READ_UNIX && set_moment(self, self->at.moment);
   if (!mv_is_number(&self->at.number))
@@ -252,7 +252,7 @@ static bool perform(run *self, const mv_operation *operation, const point *start
   case MV_DO_TIME_BUCKET:
     return time_bucket(self, operation->bucket);
   case MV_DO_MOMENT:
-    return read_moment(self, (mv_reading)operation->number);
+    return read_moment(self, (mv_number_reading)operation->number);
   case MV_DO_PREFIX:
     return cut_to_prefix(self, operation->number);
   case MV_DO_EMIT_VALUE:
