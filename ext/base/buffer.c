@@ -81,21 +81,17 @@ void mv_buffer_free(mv_buffer *buffer) {
   *buffer = (mv_buffer){0};
 }
 
-uint64_t mv_get_varint(mv_reader *reader) {
+uint64_t mv_get_long_varint(mv_reader *reader) {
   uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
-    uint8_t byte = mv_get_byte(reader);
-    number |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80)
+  for (size_t i = 0; i < reader->left && i < 10; i++) {
+    number |= (uint64_t)(reader->at[i] & 0x7f) << (7 * i);
+    if (reader->at[i] < 0x80) {
+      mv_get(reader, i + 1);
       return number;
+    }
   }
   reader->failed = true;
   return 0;
-}
-
-int64_t mv_get_signed(mv_reader *reader) {
-  uint64_t coded = mv_get_varint(reader);
-  return (int64_t)(coded & 1 ? ~(coded >> 1) : coded >> 1);
 }
 
 uint64_t mv_get_u64(mv_reader *reader) {

@@ -111,8 +111,20 @@ static inline uint8_t mv_get_byte(mv_reader *reader) {
   return byte.size ? byte.data[0] : 0;
 }
 
-uint64_t mv_get_varint(mv_reader *reader);
-int64_t mv_get_signed(mv_reader *reader);
+uint64_t mv_get_long_varint(mv_reader *reader);
+
+static inline uint64_t mv_get_varint(mv_reader *reader) {
+  if (!reader->left || *reader->at > 0x7f)
+    return mv_get_long_varint(reader);
+  reader->left--;
+  return *reader->at++;
+}
+
+static inline int64_t mv_get_signed(mv_reader *reader) {
+  uint64_t coded = mv_get_varint(reader);
+  return (int64_t)(coded & 1 ? ~(coded >> 1) : coded >> 1);
+}
+
 uint64_t mv_get_u64(mv_reader *reader);
 double mv_get_double(mv_reader *reader);
 mv_bytes mv_get_sized(mv_reader *reader);

@@ -10,6 +10,9 @@
 
 SQLITE_EXTENSION_INIT3
 
+/* For the few functions that run for every row, where a call costs as much as the work. */
+#define MV_INLINE static inline __attribute__((always_inline))
+
 #define MV_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #endif

@@ -84,7 +84,7 @@ mv_value mv_get_value(mv_reader *reader);
 void mv_put_quoted(mv_buffer *buffer, const mv_value *value);
 
 /* Borrows from `source`. Returns false if SQLite has no memory to convert it. */
-static inline bool mv_value_read(sqlite3_value *source, mv_value *value) {
+MV_INLINE bool mv_value_read(sqlite3_value *source, mv_value *value) {
   switch (sqlite3_value_type(source)) {
   case SQLITE_INTEGER:
     *value = mv_integer(sqlite3_value_int64(source));

@@ -5,6 +5,16 @@
 /* More values than this are not worth a filter in SQL. */
 enum { MOST_FILTER_VALUES = 16 };
 
+/* A memo of the groups of short keys, which spares encoding and hashing them. A key fits in two
+ * words if it has at most two values, and none is longer than its share. */
+enum { MEMO_BITS = 9 };
+
+typedef struct group_memo {
+  uint64_t words[2];
+  uint32_t shape; /* the types and sizes; 0 in a free entry */
+  uint32_t group;
+} group_memo;
+
 /* Where a partial finds its values among those of a row. */
 typedef struct step_plan {
   void (*step)(const mv_agg_context *context, void *state, const mv_value *arguments);
@@ -34,6 +44,13 @@ struct mv_feed {
 
   mv_value *values;
   sqlite3_value **arguments;
+  int placing, width; /* how many values come before the row is placed, and in all */
+  mv_unit unit;
+  mv_lease lease; /* the slicer's, within one interval of `only` */
+  uint32_t leased_slot;
+  group_memo *memo;
+  uint64_t memo_clearings; /* the table's, when the memo was begun */
+  size_t rows;
   mv_buffer key;
   mv_buffer sql;
   const mv_positions *only;
@@ -130,6 +147,9 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
   plan_values(self, question->sources);
   plan_filter(self, question);
   self->values = MV_NEW(arena, mv_value, self->expressions.count, status);
+  self->placing = 1 + self->slicer->column_count;
+  self->width = (int)self->expressions.count;
+  self->unit = self->view->unit;
   self->arguments = MV_NEW(arena, sqlite3_value *, self->expressions.count, status);
   return mv_ok(status) ? self : NULL;
 }
@@ -137,32 +157,85 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
 void mv_feed_close(mv_feed *feed) {
   if (!feed)
     return;
+  sqlite3_free(feed->memo);
   mv_buffer_free(&feed->key);
   mv_buffer_free(&feed->sql);
 }
 
-static inline bool read_values(mv_feed *self, sqlite3_value **argv, int first, int end) {
+MV_INLINE bool read_values(mv_feed *self, sqlite3_value **argv, int first, int end) {
+  mv_value *values = self->values;
   for (int i = first; i < end; i++) {
-    if (!mv_value_read(argv[i], &self->values[i]))
+    if (!mv_value_read(argv[i], &values[i]))
       return mv_fail_memory(self->status);
   }
   return true;
 }
 
-static inline uint32_t group_of_row(mv_feed *self) {
-  mv_cell_table *table = self->table;
-  if (!table->key_count && table->recent.count)
-    return 0;
+static uint32_t look_up_group(mv_feed *self) {
   self->key.size = 0;
-  for (int i = 0; i < table->key_count; i++)
+  for (int i = 0; i < self->table->key_count; i++)
     mv_put_value(&self->key, &self->values[self->keys[i]]);
   if (!self->key.failed)
-    return mv_group_of(table, mv_buffer_bytes(&self->key));
+    return mv_group_of(self->table, mv_buffer_bytes(&self->key));
   mv_fail_memory(self->status);
   return MV_NONE;
 }
 
-static inline void step_partials(const mv_feed *self, uint32_t cell) {
+/* Up to eight bytes as a word. Together with the size, it tells them all. */
+MV_INLINE uint64_t word_of(const uint8_t *bytes, uint32_t size) {
+  uint32_t first;
+  uint32_t last;
+  if (size < 4)
+    return size ? (uint64_t)bytes[0] << 16 | (uint64_t)bytes[size / 2] << 8 | bytes[size - 1] : 0;
+  memcpy(&first, bytes, 4);
+  memcpy(&last, bytes + size - 4, 4);
+  return (uint64_t)first << 32 | last;
+}
+
+/* The shape is 0 if the key does not fit. */
+MV_INLINE group_memo memo_of_key(const mv_feed *self, int count) {
+  group_memo key = {.shape = 1};
+  for (int i = 0; i < count; i++) {
+    const mv_value *value = &self->values[self->keys[i]];
+    uint32_t size = mv_has_bytes(value) ? value->size : 0;
+    if (size > (count == 1 ? 16U : 8U))
+      return (group_memo){0};
+    key.shape = key.shape << 8 | size << 3 | value->type;
+    key.words[i] =
+        mv_is_number(value) ? (uint64_t)value->integer : word_of(value->data, size < 8 ? size : 8);
+    if (size > 8)
+      key.words[1] = word_of(value->data + 8, size - 8);
+  }
+  return key;
+}
+
+MV_INLINE uint32_t group_of_row(mv_feed *self) {
+  enum { ROWS_BEFORE_MEMO = 64 };
+  int count = self->table->key_count;
+  if (!count && self->table->recent.count)
+    return 0;
+  group_memo key = count == 1   ? memo_of_key(self, 1)
+                   : count == 2 ? memo_of_key(self, 2)
+                                : (group_memo){0};
+  if (!self->memo && key.shape && ++self->rows == ROWS_BEFORE_MEMO)
+    self->memo = mv_allocate(sizeof(group_memo) << MEMO_BITS, self->status);
+  if (!self->memo || !key.shape)
+    return look_up_group(self);
+  const uint64_t odd = 0x9e3779b97f4a7c15;
+  uint64_t hash = (key.words[0] ^ key.words[0] >> 29) * odd + key.words[1];
+  group_memo *pair = &self->memo[((hash ^ hash >> 32) * odd) >> (65 - MEMO_BITS) << 1];
+  for (int i = 0; i < 2; i++) {
+    if (pair[i].words[0] == key.words[0] && pair[i].words[1] == key.words[1] &&
+        pair[i].shape == key.shape)
+      return pair[i].group;
+  }
+  key.group = look_up_group(self);
+  pair[1] = pair[0];
+  pair[0] = key;
+  return key.group;
+}
+
+MV_INLINE void step_partials(const mv_feed *self, uint32_t cell) {
   const mv_value *values = self->values;
   const step_plan *end = self->steps + self->table->column_count;
   for (const step_plan *plan = self->steps; plan < end; plan++) {
@@ -180,20 +253,41 @@ static inline void step_partials(const mv_feed *self, uint32_t cell) {
   }
 }
 
-static inline void take_row(mv_feed *self, sqlite3_value **argv) {
-  int placing = 1 + self->slicer->column_count;
-  if (!read_values(self, argv, 0, placing))
+/* Keeps the lease to the interval of `only` that the row is in. */
+static void take_lease(mv_feed *self, mv_instant instant) {
+  self->lease = self->slicer->lease;
+  const mv_interval *within = self->only ? mv_positions_find(self->only, instant) : NULL;
+  if (!within)
     return;
-  mv_time time = mv_time_read(self->values, self->view->unit);
-  mv_instant position = mv_position(time.form, time.instant);
-  if (self->only && !mv_positions_meet(self->only, position, position))
-    return;
-  uint32_t slot = self->slicer->place(self->slicer, &time, self->values, self->status);
+  int64_t first = within->from.seconds + (within->from.nanoseconds > 0);
+  self->lease.first = first > self->lease.first ? first : self->lease.first;
+  self->lease.end = within->to.seconds < self->lease.end ? within->to.seconds : self->lease.end;
+}
+
+static uint32_t place_row(mv_feed *self, const mv_time *time) {
+  mv_instant position = mv_position(time->form, time->instant);
+  if (!mv_positions_meet(self->only, position, position))
+    return MV_OUTSIDE;
+  self->slicer->lease.form = 0;
+  uint32_t slot = self->slicer->place(self->slicer, time, self->values, self->status);
   if (slot == MV_UNREADABLE) {
     self->unreadable = mv_value_keep(self->values[0], self->arena, self->status);
     mv_fail(self->status, "a time is unreadable");
+  } else if (self->slicer->lease.form) {
+    take_lease(self, position);
+    self->leased_slot = slot;
   }
-  if (slot >= MV_UNREADABLE || !read_values(self, argv, placing, (int)self->expressions.count))
+  return slot;
+}
+
+MV_INLINE void take_row(mv_feed *self, sqlite3_value **argv) {
+  if (!read_values(self, argv, 0, self->placing))
+    return;
+  mv_time time = mv_time_read(self->values, self->unit);
+  bool leased = time.form == self->lease.form && time.instant.seconds >= self->lease.first &&
+                time.instant.seconds < self->lease.end;
+  uint32_t slot = leased ? self->leased_slot : place_row(self, &time);
+  if (slot >= MV_UNREADABLE || !read_values(self, argv, self->placing, self->width))
     return;
   if (self->observer)
     self->observer->observe(self->observer, slot, &time, self->values,
@@ -204,9 +298,13 @@ static inline void take_row(mv_feed *self, sqlite3_value **argv) {
     step_partials(self, cell);
 }
 
+static void take_stepped_row(mv_feed *self) {
+  take_row(self, self->arguments);
+}
+
 void mv_feed_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
   mv_feed *self = ((mv_connection *)sqlite3_user_data(call))->feed;
-  if (!self || (size_t)argc != self->expressions.count) {
+  if (!self || argc != self->width) {
     sqlite3_result_error(call, "mview: " MV_FEED_FUNCTION "() is for mview's own use", -1);
     return;
   }
@@ -278,7 +376,7 @@ static void feed(mv_feed *self, stretch rows, const mv_positions *only) {
   if (!mv_ok(self->status))
     return;
   mv_connection *connection = self->view->connection;
-  int width = (int)self->expressions.count;
+  int width = self->width;
   bool fits_a_call = width <= sqlite3_limit(connection->handle, SQLITE_LIMIT_FUNCTION_ARG, -1);
   mv_put_text(&self->sql, fits_a_call ? "SELECT " MV_FEED_FUNCTION "(" : "SELECT ");
   mv_put_text(&self->sql, self->columns);
@@ -287,10 +385,14 @@ static void feed(mv_feed *self, stretch rows, const mv_positions *only) {
   mv_feed *outer = connection->feed;
   connection->feed = self;
   self->only = only;
+  self->lease.form = 0;
+  if (self->memo && self->memo_clearings != self->table->clearings)
+    memset(self->memo, 0, sizeof(group_memo) << MEMO_BITS);
+  self->memo_clearings = self->table->clearings;
   while (mv_step(&select) && !fits_a_call) {
     for (int i = 0; i < width; i++)
       self->arguments[i] = sqlite3_column_value(select.handle, i);
-    take_row(self, self->arguments);
+    take_stepped_row(self);
   }
   connection->feed = outer;
   mv_finish(&select);

@@ -15,6 +15,7 @@ void mv_cell_table_clear(mv_cell_table *table) {
     memset(table->columns[i].states, 0, table->cells.count * kind->size);
   }
   table->cells.count = table->recent.count = table->other_cells.count = 0;
+  table->clearings++;
   mv_dictionary_clear(&table->groups);
   mv_dictionary_clear(&table->others);
 }

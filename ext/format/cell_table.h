@@ -28,6 +28,7 @@ typedef struct mv_cell_table {
   mv_cell_column *columns;
   mv_dictionary groups;
   MV_LIST(mv_cell) cells;
+  uint64_t clearings; /* each of which numbers the groups anew */
 
   /* Finding a cell. Rows come in rough time order, so a group's last cell usually serves. */
   MV_LIST(mv_group_cells) recent;

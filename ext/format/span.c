@@ -14,19 +14,24 @@ void mv_span_merge(mv_time_span *into, const mv_time_span *from) {
   into->rows = (int64_t)((uint64_t)into->rows + (uint64_t)from->rows);
 }
 
-bool mv_positions_meet(const mv_positions *positions, mv_instant first, mv_instant last) {
-  if (!positions)
-    return true;
+const mv_interval *mv_positions_find(const mv_positions *positions, mv_instant position) {
   size_t low = 0;
   size_t high = positions->count;
   while (low < high) {
     size_t middle = (low + high) / 2;
-    if (mv_before(first, positions->items[middle].to))
+    if (mv_before(position, positions->items[middle].to))
       high = middle;
     else
       low = middle + 1;
   }
-  return low < positions->count && !mv_before(last, positions->items[low].from);
+  return low < positions->count ? &positions->items[low] : NULL;
+}
+
+bool mv_positions_meet(const mv_positions *positions, mv_instant first, mv_instant last) {
+  if (!positions)
+    return true;
+  const mv_interval *next = mv_positions_find(positions, first);
+  return next && !mv_before(last, next->from);
 }
 
 bool mv_positions_meet_rows(const mv_positions *positions, uint32_t forms, mv_instant first,

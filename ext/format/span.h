@@ -36,6 +36,9 @@ void mv_span_merge(mv_time_span *into, const mv_time_span *from);
 /* Sets of positions, as intervals in order that do not overlap. NULL is the set of all. */
 typedef MV_LIST(mv_interval) mv_positions;
 
+/* The first interval that ends after the position, or NULL. The set is not NULL. */
+const mv_interval *mv_positions_find(const mv_positions *positions, mv_instant position);
+
 bool mv_positions_meet(const mv_positions *positions, mv_instant first, mv_instant last);
 
 /* Whether rows of these forms, timed from `first` to `last`, may have a position in the set. */

@@ -14,6 +14,13 @@
 /* A slicer's SQL numbers its parameters from here. */
 enum { MV_SLICER_PARAMETER = 3 };
 
+/* A promise that every row of this form, from second `first` up to `end`, is placed as the last
+ * was. */
+typedef struct mv_lease {
+  uint32_t form; /* 0 for no promise */
+  int64_t first, end;
+} mv_lease;
+
 typedef struct mv_slicer {
   /* The one slot of all the rows, MV_OUTSIDE or MV_CUT. The span may be a bucket's, a shard's or a
    * tier's. MV_CUT is always safe, and is the answer on failure. */
@@ -26,6 +33,8 @@ typedef struct mv_slicer {
    * stored time and then its `columns`. MV_OUTSIDE on failure. */
   uint32_t (*place)(struct mv_slicer *self, const mv_time *time, const mv_value *values,
                     mv_status *status);
+
+  mv_lease lease; /* `place` may set it, to be spared the next calls */
 
   /* SQL on a base row, whose table has the alias MV_BASE_ALIAS. Each may be NULL or empty. */
   const char *filter; /* applied to every raw row */

@@ -37,16 +37,32 @@ static mv_bucket_form bucket_form(const mv_window *self, uint32_t forms) {
   return self->form ? self->form : forms & MV_FORM_ISO ? MV_BUCKET_TEXT : MV_BUCKET_NUMBER;
 }
 
+static void intersect(mv_interval *into, mv_interval with) {
+  *into = (mv_interval){mv_later(into->from, with.from), mv_earlier(into->to, with.to)};
+}
+
 static uint32_t place(mv_slicer *slicer, const mv_time *time, const mv_value *values,
                       mv_status *status) {
   (void)values;
   mv_window *self = (mv_window *)slicer;
-  if (!(time->form & MV_FORMS_TIMED))
+  if (!(time->form & MV_FORMS_TIMED)) {
+    slicer->lease = (mv_lease){time->form, INT64_MIN, INT64_MAX};
     return untimed_slot(self, time->form, status);
+  }
   mv_bucket_form form = bucket_form(self, time->form);
-  if (!mv_interval_holds(&self->wanted[form], time->instant))
-    return MV_OUTSIDE;
-  return self->grain.kind ? timed_slot(self, time->instant, form, status) : 0;
+  mv_interval alike = self->wanted[form];
+  uint32_t slot = MV_OUTSIDE;
+  if (mv_before(time->instant, alike.from))
+    alike = (mv_interval){MV_DAWN, alike.from};
+  else if (!mv_before(time->instant, alike.to))
+    alike = (mv_interval){alike.to, MV_DUSK};
+  else if (!self->grain.kind)
+    slot = 0;
+  else if ((slot = timed_slot(self, time->instant, form, status)) != MV_OUTSIDE)
+    intersect(&alike, self->slots.items[slot].bucket);
+  slicer->lease =
+      (mv_lease){time->form, alike.from.seconds + (alike.from.nanoseconds > 0), alike.to.seconds};
+  return slot;
 }
 
 static bool mixes_forms(const mv_window *self, uint32_t forms) {
@@ -92,10 +108,6 @@ mv_window mv_window_of(mv_unit unit, const mv_zone *zone, mv_grain grain, mv_buc
                      .grain = grain,
                      .form = form,
                      .wanted = {MV_ALL_TIME, MV_ALL_TIME, MV_ALL_TIME}};
-}
-
-static void intersect(mv_interval *into, mv_interval with) {
-  *into = (mv_interval){mv_later(into->from, with.from), mv_earlier(into->to, with.to)};
 }
 
 void mv_window_bound(mv_window *window, mv_interval interval) {
