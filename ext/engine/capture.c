@@ -261,12 +261,11 @@ static bool refit(mv_site *site, const char *table_name) {
   return mv_ok(site->status);
 }
 
-static int choose_key(const mv_capture_request *request) {
-  const mv_table *table = request->table;
+static int choose_key(const mv_table *table, int time_column) {
   if (table->rowid_name)
     return mv_rowid_place(table);
-  if (request->time_column >= 0)
-    return request->time_column;
+  if (time_column >= 0)
+    return time_column;
   for (int i = 0; i < table->index_count; i++)
     if (table->indexes[i].primary)
       return table->indexes[i].terms[0].column;
@@ -287,11 +286,10 @@ static const char *create_key_index(const mv_trigger_plan *plan) {
   return name;
 }
 
-static capture_state start(mv_site *site, const mv_capture_request *request, int64_t id,
+static capture_state start(mv_site *site, const mv_table *table, int key, int64_t id,
                            int64_t shard_rows) {
-  const mv_table *table = request->table;
   capture_state state = {
-      .plan = {.site = site, .table = table, .id = id, .key = choose_key(request)},
+      .plan = {.site = site, .table = table, .id = id, .key = key},
       .row = {.id = id, .shard_rows = shard_rows ? shard_rows : MV_DEFAULT_SHARD_ROWS}};
   remove_capture(site, id);
   if (!table->rowid_name && !(state.key_index = index_in_key_order(table, state.plan.key)))
@@ -307,6 +305,10 @@ bool mv_capture_attach(mv_database *database, const mv_capture_request *request,
     return mv_fail(status, "%s is one of mview's own tables, which cannot have views", table->name);
   mv_site site = {database, table->schema, arena, status, {0}};
   mv_site_read(&site, MV_PREFIX, NULL);
+  /* Attaching another view of the table may have added an index since the request was made. */
+  table = mv_table_describe(database, table->schema, table->name, arena, status);
+  if (!table || table->column_count != request->table->column_count)
+    return mv_fail_code(status, SQLITE_SCHEMA, "its base table has just changed; try again");
   capture_state state;
   bool sound = find_sound(&site, table, true, &state);
   if (sound && insist && shard_rows && shard_rows != state.row.shard_rows)
@@ -321,7 +323,7 @@ bool mv_capture_attach(mv_database *database, const mv_capture_request *request,
   mv_shared_create(&site);
   mv_names_create(&site, request);
   if (!sound)
-    state = start(&site, request, unused_id, shard_rows);
+    state = start(&site, table, choose_key(table, request->time_column), unused_id, shard_rows);
   return install(&state) && remove_unused(&site) && describe(&state, capture);
 }
 

@@ -127,6 +127,17 @@ static void a_view_whose_source_is_gone_names_it_and_can_be_dropped(void **state
   }
 }
 
+static void views_that_heal_together_share_one_new_index(void **state) {
+  shared_file file = shared_file_open("(ts, k, v, u PRIMARY KEY) WITHOUT ROWID");
+  run(file.loaded, "SELECT * FROM mview_create('other', 'SELECT max(u) FROM t', 'time = ts')");
+  run(file.plain, "CREATE TABLE new(ts, k, v, u PRIMARY KEY) WITHOUT ROWID; INSERT INTO new "
+                  "SELECT * FROM t; DROP TABLE t; ALTER TABLE new RENAME TO t");
+  run(file.loaded, "SELECT * FROM mview_retire('t', 0)");
+  assert_view_trusted(file.loaded);
+  assert_rows(file.loaded, "1", "SELECT count(*) FROM sqlite_master WHERE type = 'index'");
+  shared_file_close(&file);
+}
+
 static sqlite3 *restore_dump(const shared_file *file) {
   const char *copy = scratch_path("restored.db");
   char *command = sqlite3_mprintf("sqlite3 %Q .dump | sqlite3 -bail %Q", file->path, copy);
@@ -184,6 +195,7 @@ int main(void) {
       cmocka_unit_test(a_renamed_view_keeps_its_partials),
       cmocka_unit_test(a_column_can_follow_its_unique_index_out),
       cmocka_unit_test(a_view_whose_source_is_gone_names_it_and_can_be_dropped),
+      cmocka_unit_test(views_that_heal_together_share_one_new_index),
       cmocka_unit_test(a_copy_keeps_the_partials_if_it_keeps_the_keys),
       cmocka_unit_test(retired_history_survives_a_dump_and_a_migration),
   };

@@ -155,18 +155,18 @@ static int64_t parse_text(const char *at) {
 
 static void instant_function(sqlite3_context *context, int count, sqlite3_value **arguments) {
   const world *w = sqlite3_user_data(context);
-  sqlite3_value *value = sqlite3_value_dup(arguments[0]);
-  int type = sqlite3_value_numeric_type(value);
-  double number = sqlite3_value_double(value);
+  int type = sqlite3_value_type(arguments[0]);
+  const char *text = type == SQLITE_TEXT ? (const char *)sqlite3_value_text(arguments[0]) : NULL;
+  char *end = NULL;
+  double number = text ? strtod(text, &end) : sqlite3_value_double(arguments[0]);
   int64_t instant = NO_TIME;
-  if (type == SQLITE_TEXT)
-    instant = parse_text((const char *)sqlite3_value_text(value));
+  if (text && (end == text || *end))
+    instant = parse_text(text);
   else if (type != SQLITE_NULL)
     instant = llround(w->shape.unit == UNIT_JULIAN ? (number - JULIAN_1970) * DAY
                                                    : number / per_millisecond[w->shape.unit]);
   if (instant != NO_TIME)
     sqlite3_result_int64(context, instant);
-  sqlite3_value_free(value);
 }
 
 static void bucket_function(sqlite3_context *context, int count, sqlite3_value **arguments) {
