@@ -9,6 +9,9 @@
 int mv_register_management(mv_connection *connection);
 int mv_register_inspection(mv_connection *connection);
 
+void mv_run_list(mv_function_call *call);
+void mv_run_shards(mv_function_call *call);
+
 /* Opens the view that the first argument names, does the work, and puts the view's name before the
  * message of a failure. */
 void mv_with_named_view(mv_function_call *call,

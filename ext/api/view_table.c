@@ -24,6 +24,7 @@ static int view_disconnect(sqlite3_vtab *base) {
   mv_view_table *table = (mv_view_table *)base;
   mv_connection_release(table->connection);
   mv_arena_free(&table->arena);
+  sqlite3_free(base->zErrMsg);
   sqlite3_free(table);
   return SQLITE_OK;
 }
@@ -108,7 +109,8 @@ static int view_destroy(sqlite3_vtab *base) {
     sqlite3_log(status.code, "mview: %s: %s", table->name, mv_status_text(&status));
     return mv_view_table_report(table, &status);
   }
-  mv_upkeep_forget(table->connection->upkeep);
+  /* It may be the one that upkeep drew into the transaction. */
+  mv_upkeep_end(table->connection->upkeep, true);
   return view_disconnect(base);
 }
 
@@ -137,8 +139,13 @@ static int view_sync(sqlite3_vtab *table) {
   return mv_upkeep_commit(((mv_view_table *)table)->connection->upkeep);
 }
 
-static int view_end(sqlite3_vtab *table) {
-  mv_upkeep_forget(((mv_view_table *)table)->connection->upkeep);
+static int view_commit(sqlite3_vtab *table) {
+  mv_upkeep_end(((mv_view_table *)table)->connection->upkeep, true);
+  return SQLITE_OK;
+}
+
+static int view_rollback(sqlite3_vtab *table) {
+  mv_upkeep_end(((mv_view_table *)table)->connection->upkeep, false);
   return SQLITE_OK;
 }
 
@@ -185,8 +192,8 @@ static const module_with_integrity view_module = {
     .module.xUpdate = view_update,
     .module.xBegin = view_begin,
     .module.xSync = view_sync,
-    .module.xCommit = view_end,
-    .module.xRollback = view_end,
+    .module.xCommit = view_commit,
+    .module.xRollback = view_rollback,
     .module.xRename = view_rename,
 #if SQLITE_VERSION_NUMBER < 3044000
     .integrity = view_integrity,

@@ -1,10 +1,11 @@
 #include "engine/lifecycle.h"
 
 #include "engine/answer.h"
+#include "engine/install.h"
 #include "engine/key_range.h"
+#include "engine/upkeep.h"
 #include "engine/work.h"
 #include "sql/token.h"
-#include "store/catalog.h"
 
 /* The text up to its last token, leaving out a final semicolon. Text that would not stay within one
  * pair of parentheses is refused, so nothing in it can become part of the statement around it. */
@@ -122,117 +123,14 @@ bool mv_alter(mv_view *view, const char *text, mv_status *status) {
     const char *altered = mv_buffer_text(&printed, status);
     mv_record_set(&records, view->id, MV_RECORD_OPTIONS, mv_string(printed.size ? altered : NULL),
                   status);
-    if (state.options.discard_history && mv_storage_create(&records, status))
-      mv_discard_partials(&history, status);
+    if (state.options.discard_history && mv_storage_create(&records, status) &&
+        mv_discard_partials(&history, status))
+      mv_record_set(&records, view->id, MV_RECORD_LAYOUT, (mv_value){0}, status);
+    mv_upkeep_reconsider(view->connection->upkeep);
   }
   mv_buffer_free(&printed);
   mv_arena_free(&arena);
   return mv_ok(status);
-}
-
-static int64_t attach(mv_view *view, int64_t id, bool creating, mv_status *status) {
-  mv_arena arena = {0};
-  mv_record_store records = mv_view_records(view);
-  mv_catalog *catalog = view->home->catalog;
-  mv_capture_request request = mv_view_capture_request(view);
-  mv_capture capture = {0};
-  request.view = id;
-  bool has_captures = catalog->table(catalog, view->schema, "_mview_tables", status) != NULL;
-  int64_t unused = mv_unused_capture_id(&records, has_captures, status);
-  bool wish = mv_option_given(&view->options, MV_OPTION_SHARD_ROWS);
-  if (mv_ok(status))
-    mv_capture_attach(view->connection->database, &request, wish ? view->options.shard_rows : 0,
-                      creating, unused, &capture, &arena, status);
-  mv_arena_free(&arena);
-  return capture.id;
-}
-
-bool mv_renew_triggers(mv_view *view, mv_status *status) {
-  if (attach(view, view->id, false, status) != view->capture_id && mv_ok(status))
-    mv_repair(view, status);
-  return mv_ok(status);
-}
-
-/* A column of Julian days, read as seconds, would put every row in early 1970 and raise no error.
- * Whole numbers are left alone: they may be small counts of seconds. */
-static bool looks_julian(const mv_view *view, mv_status *status) {
-  enum { SAMPLE = 100 };
-  if (view->definition->time_input < 0 || view->options.time_unit != MV_UNIT_UNSTATED)
-    return false;
-  mv_statement times = mv_prepare_times(view, status);
-  bool all = true;
-  bool real = false;
-  for (int i = 0; i < SAMPLE && all && mv_step(&times); i++) {
-    mv_value time = mv_column_value(&times, 0);
-    all = mv_looks_julian(&time);
-    real |= time.type != MV_INTEGER;
-  }
-  mv_finish(&times);
-  return all && real;
-}
-
-static void store_base(const mv_view *view, int64_t id, mv_status *status) {
-  mv_record_store records = mv_view_records(view);
-  mv_table base = *view->definition->base;
-  base.name = view->definition->names.table.written;
-  mv_column *columns = mv_allocate((size_t)base.column_count * sizeof *columns, status);
-  if (!columns)
-    return;
-  const mv_renames *names = &view->definition->names;
-  for (int i = 0; i < base.column_count; i++) {
-    columns[i] = base.columns[i];
-    for (int j = 0; j < names->column_count; j++) {
-      if (mv_same_name(names->columns[j].current, base.columns[i].name))
-        columns[i].name = names->columns[j].written;
-    }
-  }
-  base.columns = columns;
-  mv_buffer bytes = {0};
-  mv_put_byte(&bytes, MV_BLOCK_TABLE);
-  mv_put_table(&bytes, &base);
-  mv_seal(&bytes);
-  if (mv_buffer_check(&bytes, status))
-    mv_record_set(&records, id, MV_RECORD_BASE, mv_blob(mv_buffer_bytes(&bytes)), status);
-  mv_buffer_free(&bytes);
-  sqlite3_free(columns);
-}
-
-static bool install(mv_view *view, bool creating, mv_status *status) {
-  mv_record_store records = mv_view_records(view);
-  mv_block_store blocks = mv_view_blocks(view, false);
-  mv_unit unit = view->unit;
-  int64_t capture = 0;
-  if (!mv_storage_create(&records, status))
-    return false;
-  if (!blocks.view) {
-    blocks.view = mv_record_add(&records, view->name, status);
-    unit = looks_julian(view, status) ? MV_UNIT_DOUBTED : unit;
-  }
-  if (view->definition->kind == MV_VIEW_SNAPSHOT) {
-    mv_watch watch = mv_view_watch(view);
-    watch.view = blocks.view;
-    if (mv_ok(status))
-      mv_watch_install(&watch, status);
-  } else {
-    capture = attach(view, blocks.view, creating, status);
-    store_base(view, blocks.view, status);
-  }
-  const struct {
-    mv_record_field field;
-    mv_value value;
-  } fields[] = {{MV_RECORD_CAPTURE, mv_integer(capture)},
-                {MV_RECORD_SIGNATURE, mv_integer((int64_t)mv_view_signature(view, capture, unit))},
-                {MV_RECORD_ENVIRONMENT, mv_integer((int64_t)view->environment)},
-                {MV_RECORD_DOUBTED, mv_integer(unit == MV_UNIT_DOUBTED)},
-                {MV_RECORD_DECLARATION, mv_string(view->declaration)}};
-  for (size_t i = 0; i < MV_COUNT(fields); i++)
-    mv_record_set(&records, blocks.view, fields[i].field, fields[i].value, status);
-  mv_schemas_expire(view->connection);
-  return mv_discard_partials(&blocks, status);
-}
-
-bool mv_repair(mv_view *view, mv_status *status) {
-  return mv_ok(status) && install(view, false, status);
 }
 
 /* Runs a query that can meet no row, so that SQLite checks every statement that reads will need. */
@@ -295,7 +193,7 @@ bool mv_on_create(mv_connection *connection, const char *schema, const char *nam
   if (view && mv_view_require(view, status))
     validate(view, status);
   if (mv_ok(status))
-    install(view, true, status);
+    mv_install(view, true, status);
   mv_view_release(view);
   view = mv_ok(status) ? mv_view_open(connection, schema, name, status) : NULL;
   if (view && mv_view_require(view, status))

@@ -21,11 +21,4 @@ bool mv_on_drop(mv_connection *connection, const char *schema, const char *name,
 bool mv_on_rename(mv_connection *connection, const char *schema, const char *name,
                   const char *new_name, mv_status *status);
 
-/* Gives the view a record, a sound capture and an empty tree. The view is then out of date: open it
- * again. */
-bool mv_repair(mv_view *view, mv_status *status);
-
-/* Replaces the outdated triggers of a sound capture. The view is then out of date too. */
-bool mv_renew_triggers(mv_view *view, mv_status *status);
-
 #endif

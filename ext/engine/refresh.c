@@ -1,7 +1,7 @@
 #include "engine/refresh.h"
 
+#include "engine/install.h"
 #include "engine/key_range.h"
-#include "engine/lifecycle.h"
 #include "engine/snapshot.h"
 
 static void verify_block(mv_tree_walk *walk, const mv_entry *entry, mv_value after,

@@ -15,6 +15,11 @@ static void read_root(const mv_view *view, const mv_record *record, mv_state *st
     state->foreign = true;
     return;
   }
+  if (view->censored) {
+    state->problem = "this connection's authorizer hides a column that it reads";
+    state->foreign = true;
+    return;
+  }
   if (!state->stored_root.size)
     return;
   mv_status reading = {0};
@@ -42,6 +47,10 @@ bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_sta
     mv_options_parse(&state->options, altered, MV_IN_ALTER, arena, status);
   state->generation = mv_record_integer(&record, MV_RECORD_GENERATION);
   state->history = mv_record_bytes(&record, MV_RECORD_HISTORY);
+  /* Only a view with history has a layout. If the root is lost, that must not pass for no history.
+   */
+  if (!state->history.size && record.fields[MV_RECORD_LAYOUT].type != MV_NULL)
+    state->history = (mv_bytes){(const uint8_t *)"lost", 4};
   state->history_fits =
       !state->history.size || !view->definition ||
       mv_record_integer(&record, MV_RECORD_LAYOUT) == (int64_t)mv_view_layout(view);

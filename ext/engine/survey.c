@@ -40,7 +40,7 @@ static void fold_marks(const mv_view *view, mv_arena *arena, mv_status *status) 
   mv_record_store store = mv_view_records(view);
   mv_records records =
       mv_records_find(&store, MV_RECORD_CAPTURE, mv_integer(view->capture_id), arena, status);
-  for (size_t i = 0; i < records.count; i++) {
+  for (size_t i = 0; i < records.count && mv_ok(status); i++) {
     if (mv_record_is_readable(&records.items[i], status))
       fold_into(view, &records.items[i], &marks, status);
   }

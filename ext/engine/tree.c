@@ -293,8 +293,19 @@ bool mv_tree_seal(mv_tree *tree, mv_view *view) {
   return mv_buffer_check(&tree->sealed_root, tree->status);
 }
 
+/* Upkeep goes on after a failure, and blocks that no root points to would stay for ever. */
+static void unstore(mv_tree *tree) {
+  mv_status status = {0};
+  if (sqlite3_txn_state(mv_database_handle(tree->store.database), tree->store.schema) !=
+      SQLITE_TXN_WRITE)
+    return;
+  for (size_t i = 0; i < tree->staged.count; i++)
+    mv_block_delete(&tree->store, tree->staged.items[i].id, &status);
+  mv_status_clear(&status);
+}
+
 bool mv_tree_store(mv_tree *tree) {
-  if (!tree->edited)
+  if (!tree->edited || !mv_ok(tree->status))
     return mv_ok(tree->status);
   for (size_t i = 0; i < tree->staged.count; i++)
     mv_block_write(&tree->store, tree->staged.items[i].id, tree->staged.items[i].block->bytes,
@@ -303,6 +314,8 @@ bool mv_tree_store(mv_tree *tree) {
   mv_record_set(&records, tree->store.view,
                 tree->store.history ? MV_RECORD_HISTORY : MV_RECORD_ROOT,
                 mv_blob(mv_buffer_bytes(&tree->sealed_root)), tree->status);
+  if (tree->status->code == SQLITE_FULL)
+    unstore(tree);
   for (size_t i = 0; i < tree->garbage.count; i++)
     mv_block_delete(&tree->store, tree->garbage.items[i], tree->status);
   return mv_ok(tree->status);

@@ -12,12 +12,16 @@ enum { CREDIT_PER_COMMIT = 256, LEAST_SAVINGS = 8192 };
 /* A shard that upkeep has built again is left alone for this many commits. */
 enum { COOLING_COMMITS = 64, COOLING_SHARDS = 64 };
 
-/* Between looks at a schema where nothing seems due, in case others have written there; and where
+/* Between looks at schemas where nothing seems due, in case others have written there; and where
  * something is due that the last look could not do. */
 enum { IDLE_COMMITS = 64, WAITING_COMMITS = 16 };
 
 /* After a larger commit, a look costs nothing beside it. */
 enum { SMALL_COMMIT_ROWS = 64 };
+
+/* A commit that fails after upkeep has run may have failed for that, on a disk with room for the
+ * rows alone. So upkeep sits out the next commit, and twice as many after each such failure. */
+enum { LONGEST_REST = 1024 };
 
 /* Rows to let pass before asking again, if no view could be drawn into the transaction. */
 enum { REFUSED_ROWS = 1024 };
@@ -34,9 +38,12 @@ struct mv_upkeep {
   bool requested; /* in this transaction */
   bool explicit;  /* which began with BEGIN or SAVEPOINT */
   bool busy;
+  bool looked; /* in this transaction */
+  bool unsure; /* the next commit looks at every schema that it writes */
   int refused;
-  int64_t rows;    /* that it has written */
-  int64_t commits; /* on this connection */
+  int64_t rest, rests_until; /* in commits */
+  int64_t rows;              /* that it has written */
+  int64_t commits;           /* on this connection */
   mv_arena names;
   MV_LIST(watched_schema) schemas;
   struct {
@@ -58,23 +65,49 @@ void mv_upkeep_free(mv_upkeep *self) {
   sqlite3_free(self);
 }
 
-void mv_upkeep_forget(mv_upkeep *self) {
-  self->requested = false;
+void mv_upkeep_end(mv_upkeep *self, bool committed) {
+  if (self->looked) {
+    self->rest = committed ? 0 : !self->rest ? 1 : 2 * self->rest;
+    self->rest = self->rest < LONGEST_REST ? self->rest : LONGEST_REST;
+    self->rests_until = self->commits + self->rest;
+  }
+  self->requested = self->looked = false;
   self->rows = 0;
+}
+
+void mv_upkeep_reconsider(mv_upkeep *self) {
+  self->refused = 0;
+  self->unsure = true;
 }
 
 static bool is_writing(const mv_upkeep *self, const char *schema) {
   return sqlite3_txn_state(self->connection->handle, schema) == SQLITE_TXN_WRITE;
 }
 
-/* The next commit looks at every schema that it writes. */
+/* Whether the transaction that was open at that count of rollbacks is gone. */
+static bool is_lost(const mv_upkeep *self, uint64_t rollbacks) {
+  return !is_writing(self, NULL) || mv_database_rollbacks(self->connection->database) != rollbacks;
+}
+
+/* Makes each due for a look. Their entries stay, with what they have earned. */
 static void list_schemas(mv_upkeep *self, mv_status *status) {
+  mv_arena arena = {0};
+  mv_names names = mv_schema_names(self->connection, &arena, status);
+  watched_schema *listed = MV_NEW(&arena, watched_schema, names.count, status);
+  if (!mv_ok(status)) {
+    mv_arena_free(&arena);
+    return;
+  }
+  for (size_t i = 0; i < names.count; i++) {
+    if (i < self->schemas.count)
+      listed[i] = self->schemas.items[i];
+    listed[i].name = names.items[i];
+    listed[i].rows_to_fill = 0;
+  }
   mv_arena_free(&self->names);
-  memset(&self->schemas, 0, sizeof self->schemas);
-  mv_names names = mv_schema_names(self->connection, &self->names, status);
-  for (size_t i = 0; i < names.count; i++)
-    (void)MV_ARENA_PUSH(&self->names, self->schemas, (watched_schema){.name = names.items[i]},
-                        status);
+  self->names = arena;
+  self->schemas.items = listed;
+  self->schemas.count = names.count;
 }
 
 /* A statement that may write a virtual table makes SQLite call its xSync. The table is in a schema
@@ -104,6 +137,7 @@ static void first_request(mv_upkeep *self, sqlite3_context *call) {
   if (!is_writing(self, NULL) || !mv_database_is_writing(self->connection->database))
     return;
   mv_status status = {0};
+  uint64_t rollbacks = mv_database_rollbacks(self->connection->database);
   self->busy = true;
   self->explicit = !sqlite3_get_autocommit(handle);
   self->requested = enlist(self, &status);
@@ -113,7 +147,7 @@ static void first_request(mv_upkeep *self, sqlite3_context *call) {
   }
   self->busy = false;
   self->refused = self->requested ? 0 : REFUSED_ROWS;
-  if (status.code == SQLITE_NOMEM || status.code == SQLITE_INTERRUPT || !is_writing(self, NULL))
+  if (status.code == SQLITE_NOMEM || status.code == SQLITE_INTERRUPT || is_lost(self, rollbacks))
     sqlite3_result_error_code(call, mv_ok(&status) ? SQLITE_ABORT : status.code);
   mv_status_clear(&status);
 }
@@ -192,6 +226,7 @@ static void keep_up(mv_upkeep *self, watched_schema *watched, mv_view *view, mv_
 
 static void look(mv_upkeep *self, watched_schema *watched, mv_status *status) {
   mv_schema *schema = mv_schema_open(self->connection, watched->name, false, status);
+  self->looked = true;
   watched->rows_to_fill = INT64_MAX;
   watched->waiting = false;
   for (size_t i = 0; schema && i < schema->items.count && mv_ok(status); i++) {
@@ -204,13 +239,14 @@ static void look(mv_upkeep *self, watched_schema *watched, mv_status *status) {
   }
   watched->waiting |= watched->rows_to_fill != INT64_MAX &&
                       mv_any_marks(self->connection->database, watched->name, status);
+  watched->waiting |= !mv_ok(status);
   watched->rows = watched->commits = 0;
   mv_schema_release(schema);
 }
 
 static bool is_due(const mv_upkeep *self, const watched_schema *watched) {
   if (watched->rows >= watched->rows_to_fill ||
-      watched->commits >= (watched->waiting ? WAITING_COMMITS : IDLE_COMMITS))
+      (watched->waiting && watched->commits >= WAITING_COMMITS))
     return true;
   mv_status status = {0};
   bool marked = !watched->waiting && watched->rows_to_fill != INT64_MAX &&
@@ -231,34 +267,41 @@ static void restore_changes(const mv_upkeep *self, const char *schema, int64_t c
   mv_run(&repeat);
 }
 
+static void visit(mv_upkeep *self, watched_schema *watched, mv_status *status) {
+  sqlite3_int64 changes = sqlite3_changes64(self->connection->handle);
+  watched->rows += self->rows;
+  watched->commits++;
+  if (self->commits <= self->rests_until || !is_due(self, watched))
+    return;
+  look(self, watched, status);
+  /* A write that is interrupted takes the whole transaction with it. */
+  if (self->explicit && sqlite3_changes64(self->connection->handle) != changes &&
+      is_writing(self, watched->name) && status->code != SQLITE_INTERRUPT) {
+    mv_status restoring = {0};
+    restore_changes(self, watched->name, changes, &restoring);
+    mv_status_move(status, &restoring);
+  }
+}
+
 int mv_upkeep_commit(mv_upkeep *self) {
   if (!self->requested || self->busy)
     return SQLITE_OK;
   sqlite3 *handle = self->connection->handle;
   sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(handle);
-  sqlite3_int64 changes = sqlite3_changes64(handle);
+  uint64_t rollbacks = mv_database_rollbacks(self->connection->database);
   mv_status status = {0};
   self->busy = true;
   self->commits++;
-  if (self->rows > SMALL_COMMIT_ROWS)
+  if (self->unsure || self->rows > SMALL_COMMIT_ROWS || self->commits % IDLE_COMMITS == 0)
     list_schemas(self, &status);
+  self->unsure = false;
   for (size_t i = 0; i < self->schemas.count && mv_ok(&status); i++) {
-    watched_schema *watched = &self->schemas.items[i];
-    if (!is_writing(self, watched->name))
-      continue;
-    watched->rows += self->rows;
-    watched->commits++;
-    if (is_due(self, watched))
-      look(self, watched, &status);
-    if (self->explicit && sqlite3_changes64(handle) != changes && is_writing(self, watched->name)) {
-      mv_status restoring = {0};
-      restore_changes(self, watched->name, changes, &restoring);
-      mv_status_move(&status, &restoring);
-    }
+    if (is_writing(self, self->schemas.items[i].name))
+      visit(self, &self->schemas.items[i], &status);
   }
-  int code = is_writing(self, NULL) ? SQLITE_OK
-             : mv_ok(&status)       ? SQLITE_ABORT_ROLLBACK
-                                    : status.code;
+  int code = !is_lost(self, rollbacks) ? SQLITE_OK
+             : mv_ok(&status)          ? SQLITE_ABORT_ROLLBACK
+                                       : status.code;
   mv_status_clear(&status);
   sqlite3_set_last_insert_rowid(handle, last_rowid);
   self->busy = false;

@@ -18,7 +18,10 @@ void mv_upkeep_request(sqlite3_context *call, int argc, sqlite3_value **argv);
 /* For xSync. It fails only if SQLite has rolled the transaction back. */
 int mv_upkeep_commit(mv_upkeep *upkeep);
 
-/* For when the transaction has ended, or a view in it is dropped. */
-void mv_upkeep_forget(mv_upkeep *upkeep);
+void mv_upkeep_end(mv_upkeep *upkeep, bool committed);
+
+/* For when a view was created, altered or repaired: what upkeep has learnt may not hold.
+ */
+void mv_upkeep_reconsider(mv_upkeep *upkeep);
 
 #endif

@@ -1,6 +1,7 @@
 #include "engine/view.h"
 
 #include "base/hash.h"
+#include "engine/censor.h"
 #include "engine/declaration.h"
 #include "engine/schema.h"
 #include "sql/token.h"
@@ -181,6 +182,7 @@ static void analyze(mv_view *view, const mv_record *record, mv_status *status) {
   view->signature = mv_view_signature(view, view->capture_id, view->unit);
   view->environment = environment_of(view, status);
   inspect(view, &renames, status);
+  view->censored = mv_view_is_censored(view, status);
 }
 
 void mv_view_resolve(mv_view *view, const char *arguments, mv_status *status) {

@@ -34,6 +34,7 @@ typedef struct mv_view {
   const char *problem;  /* why changes may have been missed, or NULL */
   uint64_t signature;   /* of what its partials mean */
   uint64_t environment; /* of what this connection makes its SQL mean */
+  bool censored;        /* engine/censor.h */
   bool damaged;         /* this connection has met a damaged block */
   int64_t credit;       /* the rows that upkeep at commit may read, less its full allowance */
   void *rewriter_notes; /* the rewriter's, in `arena` */

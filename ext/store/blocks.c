@@ -26,8 +26,9 @@ mv_block *mv_block_load(const mv_block_store *store, mv_reference reference, mv_
   mv_block *block = mv_ok(status) ? mv_cache_find(store->cache, key) : NULL;
   if (block)
     return block;
-  mv_statement select = mv_prepare(
-      store->database, status, "SELECT data FROM \"%w\"._mview_blocks WHERE id = ?1", store->schema);
+  mv_statement select =
+      mv_prepare(store->database, status, "SELECT data FROM \"%w\"._mview_blocks WHERE id = ?1",
+                 store->schema);
   mv_bind(&select, 1, mv_integer(reference.id));
   mv_value data = mv_step(&select) ? mv_column_value(&select, 0) : (mv_value){0};
   mv_bytes bytes = mv_value_bytes(&data);
@@ -69,14 +70,15 @@ bool mv_block_write(const mv_block_store *store, int64_t id, mv_bytes bytes, mv_
 
 bool mv_block_delete(const mv_block_store *store, int64_t id, mv_status *status) {
   mv_statement delete = prepare(
-      store, "DELETE FROM \"%w\"._mview_blocks WHERE id = ?3 AND ?3 BETWEEN ?1 AND ?2", status);
+      store, "DELETE FROM \"%w\"._mview_blocks WHERE id BETWEEN max(?1, ?3) AND min(?2, ?3)",
+      status);
   mv_bind(&delete, 3, mv_integer(id));
   return mv_run(&delete);
 }
 
 bool mv_blocks_clear(const mv_block_store *store, mv_status *status) {
   mv_statement delete =
-      prepare(store, "DELETE FROM \"%w\"._mview_blocks WHERE id BETWEEN ?1 AND ?2", status);
+      prepare(store, "DELETE FROM \"%w\"._mview_blocks WHERE id BETWEEN abs(?1) AND ?2", status);
   return mv_run(&delete);
 }
 

@@ -25,6 +25,7 @@ struct mv_database {
   int references; /* the owner's and the module's */
   bool anchored;
   uint64_t clock;
+  uint64_t failures_outside_writing;
   size_t used;
   uint64_t hashes[CACHE_SIZE];
   struct mv_cached_statement entries[CACHE_SIZE];
@@ -130,6 +131,16 @@ bool mv_fail_sqlite(sqlite3 *handle, int code, mv_status *status) {
   return mv_fail_code(status, code, "%s", sqlite3_errmsg(handle));
 }
 
+static bool fail_running(mv_database *database, int code, mv_status *status) {
+  database->failures_outside_writing +=
+      sqlite3_txn_state(database->handle, NULL) != SQLITE_TXN_WRITE;
+  return mv_fail_sqlite(database->handle, code, status);
+}
+
+uint64_t mv_database_rollbacks(const mv_database *database) {
+  return database->failures_outside_writing;
+}
+
 /* A free entry, or the idle one that was used longest ago. NULL if nothing may be cached. */
 static struct mv_cached_statement *make_room(mv_database *database, mv_status *status) {
   if (!database->anchored) {
@@ -157,11 +168,11 @@ static mv_statement lend(mv_database *database, struct mv_cached_statement *entr
                          mv_status *status) {
   entry->busy = true;
   entry->last_use = ++database->clock;
-  return (mv_statement){entry->handle, entry, status};
+  return (mv_statement){entry->handle, entry, status, database};
 }
 
 mv_statement mv_prepare_text(mv_database *database, mv_status *status, const char *sql) {
-  mv_statement statement = {.status = status};
+  mv_statement statement = {.status = status, .database = database};
   if (!mv_ok(status))
     return statement;
   uint64_t hash = mv_hash_text(0, sql);
@@ -213,7 +224,7 @@ bool mv_step(mv_statement *statement) {
     return false;
   int code = sqlite3_step(statement->handle);
   if (code != SQLITE_ROW && code != SQLITE_DONE)
-    mv_fail_sqlite(sqlite3_db_handle(statement->handle), code, statement->status);
+    fail_running(statement->database, code, statement->status);
   return code == SQLITE_ROW;
 }
 
@@ -254,6 +265,12 @@ bool mv_finish(mv_statement *statement) {
   return mv_ok(statement->status);
 }
 
+bool mv_discard(mv_statement *statement) {
+  if (statement->entry)
+    statement->entry->orphaned = true;
+  return mv_finish(statement);
+}
+
 bool mv_run(mv_statement *statement) {
   while (mv_step(statement)) {
   }
@@ -269,7 +286,7 @@ bool mv_execute(mv_database *database, mv_status *status, const char *format, ..
   va_end(arguments);
   int code = sql ? sqlite3_exec(database->handle, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
   sqlite3_free(sql);
-  return code == SQLITE_OK || mv_fail_sqlite(database->handle, code, status);
+  return code == SQLITE_OK || fail_running(database, code, status);
 }
 
 /* SQLite prepares a statement again after exactly the events that matter here. The schema's own

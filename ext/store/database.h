@@ -17,6 +17,7 @@ typedef struct mv_statement {
   sqlite3_stmt *handle;
   struct mv_cached_statement *entry;
   mv_status *status;
+  mv_database *database;
 } mv_statement;
 
 /* From the cache if it is there and idle. */
@@ -41,6 +42,9 @@ const char *mv_column_string(mv_statement *statement, int column, mv_arena *aren
 /* Gives the statement back. Returns whether the status is good. */
 bool mv_finish(mv_statement *statement);
 
+/* The same for one that is not worth its place in the cache. */
+bool mv_discard(mv_statement *statement);
+
 /* Steps to the end, and finishes. */
 bool mv_run(mv_statement *statement);
 
@@ -55,6 +59,10 @@ bool mv_fail_sqlite(sqlite3 *handle, int code, mv_status *status);
 uint64_t mv_schema_epoch(mv_database *database, const char *schema, mv_status *status);
 
 bool mv_database_is_utf8(mv_database *database, mv_status *status);
+
+/* Goes up when a statement fails and leaves no write transaction. If there was one, SQLite has
+ * rolled it back, and nothing else shows that once a later write has begun another. */
+uint64_t mv_database_rollbacks(const mv_database *database);
 
 /* Whether a statement that writes is running on the connection. */
 bool mv_database_is_writing(const mv_database *database);

@@ -1,6 +1,10 @@
 #include "store/shards.h"
 
-/* `format` names the schema once. The capture is ?1, and the keys are ?2 and ?3. */
+/* `format` names the schema once. The capture is ?1, and the keys are ?2 and ?3.
+ *
+ * Each statement calls a function and could reach several rows. SQLite then keeps a journal for it,
+ * so that running out of pages undoes only it, and not the transaction that upkeep is a guest in.
+ */
 static bool change(const mv_shard_store *store, const char *format, mv_value first, mv_value second,
                    mv_status *status) {
   mv_statement statement = mv_prepare(store->database, status, format, store->schema);
@@ -42,11 +46,11 @@ bool mv_any_marks(mv_database *database, const char *schema, mv_status *status) 
 }
 
 bool mv_marks_clear(const mv_shard_store *store, mv_status *status) {
-  change(store, "DELETE FROM \"%w\"._mview_marks WHERE base = ?1 AND whole = 0", no_key, no_key,
-         status);
+  change(store, "DELETE FROM \"%w\"._mview_marks WHERE base = abs(?1) AND whole = 0", no_key,
+         no_key, status);
   return change(store,
                 "UPDATE \"%w\"._mview_marks SET least = NULL, greatest = NULL "
-                "WHERE base = ?1 AND least NOT NULL",
+                "WHERE base = abs(?1) AND least NOT NULL",
                 no_key, no_key, status);
 }
 
@@ -64,30 +68,32 @@ mv_value mv_shards_next(const mv_shard_store *store, mv_value after, mv_arena *a
 
 /* A bound is stored before the tail reaches it, and removed only after the tail has left it. */
 static bool add_bound(const mv_shard_store *store, mv_value last, mv_status *status) {
-  return change(store, "INSERT OR IGNORE INTO \"%w\"._mview_shards VALUES (?1, ?2)", last, no_key,
-                status);
+  return change(store, "INSERT OR IGNORE INTO \"%w\"._mview_shards SELECT abs(?1), ?2", last,
+                no_key, status);
 }
 
 bool mv_shards_put(const mv_shard_store *store, mv_value after, mv_value last, mv_status *status) {
   add_bound(store, last, status);
   change(store,
-         "UPDATE \"%w\"._mview_tables SET tail = ?2 WHERE id = ?1 AND (tail IS NULL OR tail < ?2)",
+         "UPDATE \"%w\"._mview_tables SET tail = ?2 WHERE +id = abs(?1) AND (tail IS NULL OR tail "
+         "< ?2)",
          last, no_key, status);
   return change(
       store,
       after.type == MV_NULL
-          ? "DELETE FROM \"%w\"._mview_shards WHERE base = ?1 AND last < ?2"
-          : "DELETE FROM \"%w\"._mview_shards WHERE base = ?1 AND last < ?2 AND last > ?3",
+          ? "DELETE FROM \"%w\"._mview_shards WHERE base = abs(?1) AND last < ?2"
+          : "DELETE FROM \"%w\"._mview_shards WHERE base = abs(?1) AND last < ?2 AND last > ?3",
       last, after, status);
 }
 
 bool mv_shards_truncate(const mv_shard_store *store, mv_value last, mv_status *status) {
   if (last.type != MV_NULL)
     add_bound(store, last, status);
-  change(store, "UPDATE \"%w\"._mview_tables SET tail = ?2 WHERE id = ?1", last, no_key, status);
+  change(store, "UPDATE \"%w\"._mview_tables SET tail = ?2 WHERE +id = abs(?1)", last, no_key,
+         status);
   return change(store,
                 last.type == MV_NULL
-                    ? "DELETE FROM \"%w\"._mview_shards WHERE base = ?1"
-                    : "DELETE FROM \"%w\"._mview_shards WHERE base = ?1 AND last > ?2",
+                    ? "DELETE FROM \"%w\"._mview_shards WHERE base = abs(?1)"
+                    : "DELETE FROM \"%w\"._mview_shards WHERE base = abs(?1) AND last > ?2",
                 last, no_key, status);
 }
