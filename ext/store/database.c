@@ -131,10 +131,10 @@ bool mv_fail_sqlite(sqlite3 *handle, int code, mv_status *status) {
   return mv_fail_code(status, code, "%s", sqlite3_errmsg(handle));
 }
 
-static bool fail_running(mv_database *database, int code, mv_status *status) {
-  database->failures_outside_writing +=
-      sqlite3_txn_state(database->handle, NULL) != SQLITE_TXN_WRITE;
-  return mv_fail_sqlite(database->handle, code, status);
+static bool fail_running(mv_database *database, sqlite3 *handle, int code, mv_status *status) {
+  if (database && sqlite3_txn_state(handle, NULL) != SQLITE_TXN_WRITE)
+    database->failures_outside_writing++;
+  return mv_fail_sqlite(handle, code, status);
 }
 
 uint64_t mv_database_rollbacks(const mv_database *database) {
@@ -224,7 +224,8 @@ bool mv_step(mv_statement *statement) {
     return false;
   int code = sqlite3_step(statement->handle);
   if (code != SQLITE_ROW && code != SQLITE_DONE)
-    fail_running(statement->database, code, statement->status);
+    fail_running(statement->database, sqlite3_db_handle(statement->handle), code,
+                 statement->status);
   return code == SQLITE_ROW;
 }
 
@@ -286,7 +287,7 @@ bool mv_execute(mv_database *database, mv_status *status, const char *format, ..
   va_end(arguments);
   int code = sql ? sqlite3_exec(database->handle, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
   sqlite3_free(sql);
-  return code == SQLITE_OK || fail_running(database, code, status);
+  return code == SQLITE_OK || fail_running(database, database->handle, code, status);
 }
 
 /* SQLite prepares a statement again after exactly the events that matter here. The schema's own

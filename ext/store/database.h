@@ -17,7 +17,7 @@ typedef struct mv_statement {
   sqlite3_stmt *handle;
   struct mv_cached_statement *entry;
   mv_status *status;
-  mv_database *database;
+  mv_database *database; /* NULL if the caller has prepared it */
 } mv_statement;
 
 /* From the cache if it is there and idle. */
