@@ -1,5 +1,6 @@
 #include "api/extension.h"
 
+#include "api/advisor.h"
 #include "api/aggregates.h"
 #include "api/cells.h"
 #include "api/management.h"
@@ -62,7 +63,9 @@ static int register_plain_sql(mv_connection *connection) {
 }
 
 static int register_rewriting(mv_connection *connection) {
-  return mv_register_rewriting(connection, NULL);
+  mv_query_observer *observer;
+  int code = mv_register_advisor(connection, &observer);
+  return code == SQLITE_OK ? mv_register_rewriting(connection, observer) : code;
 }
 
 static int (*const registrations[])(mv_connection *) = {

@@ -55,10 +55,10 @@ void mv_print_span(const mv_printer *printer, mv_span span) {
   const char *from = span.text, *end = span.text + span.size;
   for (size_t i = 0; printer->statement && i < printer->statement->parameters.count; i++) {
     const mv_expr *parameter = printer->statement->parameters.items[i];
-    const char *mark = parameter_mark(parameter);
-    if (strcmp(parameter->text, "?") != 0 || (uintptr_t)mark < (uintptr_t)from ||
-        (uintptr_t)mark >= (uintptr_t)end)
+    uintptr_t start = (uintptr_t)parameter->span.text;
+    if (start < (uintptr_t)from || start >= (uintptr_t)end || strcmp(parameter->text, "?") != 0)
       continue;
+    const char *mark = parameter_mark(parameter);
     mv_put(printer->out, from, (size_t)(mark - from));
     mv_put_format(printer->out, "?%d", parameter->number);
     from = mark + 1;

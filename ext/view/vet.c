@@ -126,10 +126,28 @@ static mv_walk vet_node(void *context, mv_expr *expr) {
   return mv_ok(analyzer->status) ? MV_WALK_ON : MV_WALK_STOP;
 }
 
+static mv_walk vet_unresolved_node(void *context, mv_expr *expr) {
+  const mv_analyzer *analyzer = context;
+  if (expr->select)
+    mv_fail(analyzer->status, "a compound SELECT cannot be ordered by %.*s; use a column's number",
+            MV_SPAN(expr->span));
+  else if (expr->kind == MV_EXPR_CALL)
+    vet_function(analyzer, expr);
+  return mv_ok(analyzer->status) ? MV_WALK_ON : MV_WALK_STOP;
+}
+
+/* SQLite lets the ORDER BY of a compound only repeat results, but rights must not hang on that. */
+static bool vet_select(mv_analyzer *analyzer, const mv_select *select) {
+  for (size_t i = 0; !mv_only_core(select) && i < select->order_by.count; i++)
+    if (!mv_walk_expr(select->order_by.items[i].expr, vet_unresolved_node, analyzer))
+      return false;
+  return mv_walk_select(select, vet_node, analyzer);
+}
+
 bool mv_vet_expressions(mv_analyzer *analyzer) {
   const mv_query *statement = analyzer->analysis->statement;
   for (size_t i = 0; i < statement->selects.count; i++)
-    if (!mv_walk_select(statement->selects.items[i], vet_node, analyzer))
+    if (!vet_select(analyzer, statement->selects.items[i]))
       return false;
   return true;
 }

@@ -150,6 +150,8 @@ static void no_view_may_vary_or_gain_rights(void **state) {
   assert_refused(self, "WITH p(n) AS (SELECT 'now') SELECT date(n) FROM p", "snapshot=1", "'now'");
   assert_refused(self, "SELECT 1 UNION SELECT 1 IN sly", "snapshot=1", "direct()");
   assert_refused(self, "SELECT 1 FROM json_each(direct(1))", "snapshot=1", "direct()");
+  assert_refused(self, "SELECT 1 UNION SELECT 2 ORDER BY direct(1)", "snapshot=1", "direct()");
+  assert_refused(self, "SELECT 1 UNION SELECT 2 ORDER BY 1 IN sly", "snapshot=1", "ordered by");
   assert_refused(self, "VALUES (1), (direct(1))", "snapshot=1", "direct()");
   assert_refused(self, "SELECT count(*) OVER w WINDOW w AS (ORDER BY direct(1))", "snapshot=1",
                  "direct()");
