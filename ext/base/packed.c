@@ -26,16 +26,6 @@ void mv_put_integers(mv_buffer *buffer, const int64_t *integers, size_t count) {
   buffer->size -= MV_PACKED_SLACK;
 }
 
-mv_integers mv_get_integers(mv_reader *reader, size_t count) {
-  mv_integers integers = {.least = (uint64_t)mv_get_signed(reader)};
-  integers.width = mv_get_byte(reader);
-  if (integers.width > 8 || count > UINT32_MAX)
-    reader->failed = true;
-  integers.mask = integers.width >= 8 ? UINT64_MAX : ((uint64_t)1 << (8 * integers.width)) - 1;
-  integers.data = mv_get(reader, (uint64_t)count * integers.width).data;
-  return integers;
-}
-
 /* Whether each real is exactly some integer divided by `divisor`. */
 static bool scale(const mv_value *values, size_t count, double divisor, int64_t *integers) {
   for (size_t i = 0; i < count; i++) {

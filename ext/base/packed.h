@@ -24,7 +24,14 @@ typedef struct mv_integers {
 void mv_put_integers(mv_buffer *buffer, const int64_t *integers, size_t count);
 
 /* Use the result only if the reader has not failed. */
-mv_integers mv_get_integers(mv_reader *reader, size_t count);
+MV_INLINE mv_integers mv_get_integers(mv_reader *reader, size_t count) {
+  uint64_t least = (uint64_t)mv_get_signed(reader);
+  size_t width = mv_get_byte(reader);
+  if (width > 8 || count > UINT32_MAX)
+    reader->failed = true;
+  uint64_t mask = width >= 8 ? UINT64_MAX : ((uint64_t)1 << (8 * width)) - 1;
+  return (mv_integers){mv_get(reader, (uint64_t)count * width).data, width, least, mask};
+}
 
 static inline int64_t mv_integer_at(const mv_integers *integers, size_t index) {
   uint64_t bits;

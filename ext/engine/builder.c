@@ -5,11 +5,21 @@
 /* An edge reads half a zone too many at its far end, and a zone costs some six bytes. */
 enum { ZONE_ROWS = 128 };
 
+/* The raw rows at a window's edge cost more than all the rest of a query, so a busy bucket is
+ * stored in slices, as long as each still has many rows for each cell. A state that grows with its
+ * rows gains less from that. */
+enum { SLICE_ROWS_PER_GROUP = 20, LEAST_SLICE_ROWS = 256, LEAST_GROWING_SLICE_ROWS = 1024 };
+
 /* Room for a text time that is kept while rows come and go. */
 typedef struct text_room {
   uint8_t *bytes;
   uint32_t size;
 } text_room;
+
+typedef struct slice {
+  text_room least, greatest;
+  uint32_t earlier; /* the slice before it in its bucket, or MV_NONE */
+} slice;
 
 struct mv_builder {
   mv_row_observer observer;
@@ -23,7 +33,9 @@ struct mv_builder {
 
   mv_arena scratch; /* for one block */
   MV_LIST(mv_bucket) buckets;
-  MV_LIST(text_room) rooms; /* two for each bucket */
+  MV_LIST(slice) slices;    /* one for each of those */
+  MV_LIST(uint32_t) latest; /* the last slice of each of the slicer's slots, or MV_NONE */
+  int64_t least_slice_rows;
   MV_LIST(mv_row_zone) zones;
   text_room key_room;
   size_t zone_rows;
@@ -31,7 +43,7 @@ struct mv_builder {
   mv_buffer block;
 };
 
-static inline void keep(mv_builder *self, mv_value *kept, const mv_value *value, text_room *room) {
+MV_INLINE void keep(mv_builder *self, mv_value *kept, const mv_value *value, text_room *room) {
   *kept = *value;
   if (!mv_has_bytes(value))
     return;
@@ -78,21 +90,39 @@ static inline uint32_t observe_zone(mv_builder *self, const mv_time *time, const
   return (uint32_t)self->zones.count - 1;
 }
 
-static bool add_buckets(mv_builder *self, uint32_t slot) {
-  while (self->buckets.count <= slot) {
-    if (!MV_PUSH(self->buckets, (mv_bucket){0}, self->status) ||
-        !MV_PUSH(self->rooms, (text_room){0}, self->status) ||
-        !MV_PUSH(self->rooms, (text_room){0}, self->status))
-      return false;
+static uint32_t add_slice(mv_builder *self, uint32_t slot) {
+  while (self->latest.count <= slot) {
+    if (!MV_PUSH(self->latest, MV_NONE, self->status))
+      return MV_OUTSIDE;
   }
-  return true;
+  if (!MV_PUSH(self->buckets, (mv_bucket){0}, self->status) ||
+      !MV_PUSH(self->slices, (slice){.earlier = self->latest.items[slot]}, self->status))
+    return MV_OUTSIDE;
+  return self->latest.items[slot] = (uint32_t)self->buckets.count - 1;
 }
 
-static void observe(mv_row_observer *observer, uint32_t slot, const mv_time *time,
-                    const mv_value *stored, const mv_value *key) {
+/* A new slice starts after all the times of the one before, and a late row goes back to its own. */
+static inline uint32_t slice_of(mv_builder *self, uint32_t slot, const mv_time *time) {
+  uint32_t found = slot < self->latest.count ? self->latest.items[slot] : MV_NONE;
+  if (found == MV_NONE)
+    return add_slice(self, slot);
+  const mv_time_span *span = &self->buckets.items[found].span;
+  if (span->rows >= self->least_slice_rows && time->form & MV_FORMS_TIMED &&
+      span->rows >= SLICE_ROWS_PER_GROUP * (int64_t)self->table.recent.count &&
+      mv_before(span->last, time->instant))
+    return add_slice(self, slot);
+  while (mv_before(time->instant, self->buckets.items[found].span.first) &&
+         self->slices.items[found].earlier != MV_NONE)
+    found = self->slices.items[found].earlier;
+  return found;
+}
+
+static uint32_t observe(mv_row_observer *observer, uint32_t slot, const mv_time *time,
+                        const mv_value *stored, const mv_value *key) {
   mv_builder *self = (mv_builder *)observer;
-  if (slot >= self->buckets.count && !add_buckets(self, slot))
-    return;
+  slot = slice_of(self, slot, time);
+  if (slot == MV_OUTSIDE)
+    return slot;
   mv_bucket *bucket = &self->buckets.items[slot];
   mv_time_span *span = &bucket->span;
   bool fresh = span->rows++ == 0;
@@ -101,21 +131,30 @@ static void observe(mv_row_observer *observer, uint32_t slot, const mv_time *tim
     bucket->first_zone = bucket->last_zone;
   span->forms |= time->form;
   if (!(time->form & MV_FORMS_TIMED))
-    return;
+    return slot;
   if (fresh || mv_before(time->instant, span->first))
     span->first = time->instant;
   if (fresh || mv_before(span->last, time->instant))
     span->last = time->instant;
   if (fresh || compare(stored, &span->least) < 0)
-    keep(self, &span->least, stored, &self->rooms.items[2 * (size_t)slot]);
+    keep(self, &span->least, stored, &self->slices.items[slot].least);
   if (fresh || compare(stored, &span->greatest) > 0)
-    keep(self, &span->greatest, stored, &self->rooms.items[2 * (size_t)slot + 1]);
+    keep(self, &span->greatest, stored, &self->slices.items[slot].greatest);
+  return slot;
 }
 
 mv_window mv_building_window(const mv_view *view, mv_grain grain) {
   mv_window window = mv_window_of(view->unit, view->zone, grain, MV_BUCKET_NUMBER);
   window.keeps_untimed_apart = true;
   return window;
+}
+
+static int64_t least_slice_rows(const mv_definition *definition) {
+  for (size_t i = 0; i < definition->partials.count; i++) {
+    if (definition->partials.items[i].kind->encode_cell)
+      return LEAST_GROWING_SLICE_ROWS;
+  }
+  return LEAST_SLICE_ROWS;
 }
 
 static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, mv_slicer *slicer,
@@ -129,6 +168,7 @@ static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, 
                        .status = status,
                        .history = retire_before != NULL,
                        .window = mv_building_window(view, view->options.time_bucket)};
+  self->least_slice_rows = retire_before || slicer ? INT64_MAX : least_slice_rows(definition);
   if (retire_before) {
     /* time_bucket() keeps text apart from numbers, and no raw row will be left to do that by. */
     if (definition->own_grain.kind)
@@ -169,7 +209,8 @@ mv_built mv_build(mv_builder *self, mv_range range) {
   mv_cell_table_clear(&self->table);
   mv_window_clear(&self->window);
   mv_arena_free(&self->scratch);
-  self->buckets.count = self->rooms.count = self->zones.count = self->block.size = 0;
+  self->buckets.count = self->slices.count = self->latest.count = self->zones.count =
+      self->block.size = 0;
   self->out_of_order = false;
   mv_feed_range(self->feed, &range, NULL);
   mv_built built = {0};
@@ -178,8 +219,9 @@ mv_built mv_build(mv_builder *self, mv_range range) {
   for (size_t i = 0; i < self->buckets.count; i++) {
     mv_time_span *span = &self->buckets.items[i].span;
     if (self->history) {
-      span->first = self->window.slots.items[i].bucket.from;
-      span->last = mv_just_before(self->window.slots.items[i].bucket.to);
+      mv_interval bucket = mv_bucket_of(&self->window.grain, self->window.zone, span->first);
+      span->first = bucket.from;
+      span->last = mv_just_before(bucket.to);
     }
     mv_span_merge(&built.span, span);
   }
@@ -199,7 +241,8 @@ void mv_builder_close(mv_builder *self) {
   mv_cell_table_free(&self->table);
   mv_window_free(&self->window);
   sqlite3_free(self->buckets.items);
-  sqlite3_free(self->rooms.items);
+  sqlite3_free(self->slices.items);
+  sqlite3_free(self->latest.items);
   sqlite3_free(self->zones.items);
   mv_buffer_free(&self->block);
   mv_arena_free(&self->scratch);

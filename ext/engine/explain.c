@@ -75,14 +75,31 @@ static mv_interval bucket_at(explainer *self, mv_instant instant) {
                        mv_earlier(self->bucket.to, self->reading.interval.to)};
 }
 
+static bool share_bucket(explainer *self, const mv_cell_block *block, uint32_t a, uint32_t b) {
+  mv_time_span first = mv_span_at(&block->spans, a);
+  mv_time_span second = mv_span_at(&block->spans, b);
+  if (!mv_span_is_timed(&first) || !mv_span_is_timed(&second))
+    return false;
+  bucket_at(self, first.first);
+  return mv_interval_holds(&self->bucket, second.first);
+}
+
+/* A busy bucket is stored in slices. It is one that the window cuts unless a run has them all. */
+static bool is_cut(explainer *self, const mv_cell_block *block, const mv_bucket_run *run,
+                   uint32_t slice) {
+  return (run->first > 0 && share_bucket(self, block, slice, run->first - 1)) ||
+         (run->end < block->bucket_count && share_bucket(self, block, slice, run->end));
+}
+
 static void note_buckets(mv_split_sink *sink, const mv_entry *entry, mv_piece piece,
                          const mv_cell_block *block, const mv_bucket_run *runs, size_t run_count) {
   explainer *self = (explainer *)sink;
-  begin(self, entry, piece);
   for (const mv_bucket_run *run = runs; run < runs + run_count; run++) {
     for (uint32_t i = run->first; i < run->end; i++) {
       mv_time_span span = mv_span_at(&block->spans, i);
       mv_interval time = NO_TIME;
+      bool cut = piece == MV_PIECE_BUCKETS && is_cut(self, block, run, i);
+      begin(self, entry, cut ? MV_PIECE_PARTIAL_BUCKET : piece);
       if (mv_span_is_timed(&span))
         time = (mv_interval){bucket_at(self, span.first).from, bucket_at(self, span.last).to};
       add(self, time, span.rows);
@@ -90,11 +107,12 @@ static void note_buckets(mv_split_sink *sink, const mv_entry *entry, mv_piece pi
   }
 }
 
-static void note_row(mv_row_observer *observer, uint32_t slot, const mv_time *time,
-                     const mv_value *stored, const mv_value *key) {
-  (void)slot, (void)stored, (void)key;
+static uint32_t note_row(mv_row_observer *observer, uint32_t slot, const mv_time *time,
+                         const mv_value *stored, const mv_value *key) {
+  (void)stored, (void)key;
   explainer *self = (explainer *)((char *)observer - offsetof(explainer, observer));
   add(self, time->form & MV_FORMS_TIMED ? bucket_at(self, time->instant) : NO_TIME, 1);
+  return slot;
 }
 
 static void count_raw(mv_split_sink *sink, const mv_entry *entry, mv_piece piece, mv_range range,

@@ -290,9 +290,9 @@ MV_INLINE void take_row(mv_feed *self, sqlite3_value **argv) {
   if (slot >= MV_UNREADABLE || !read_values(self, argv, self->placing, self->width))
     return;
   if (self->observer)
-    self->observer->observe(self->observer, slot, &time, self->values,
-                            self->shard_key ? &self->values[self->shard_key] : NULL);
-  uint32_t group = group_of_row(self);
+    slot = self->observer->observe(self->observer, slot, &time, self->values,
+                                   self->shard_key ? &self->values[self->shard_key] : NULL);
+  uint32_t group = slot == MV_OUTSIDE ? MV_NONE : group_of_row(self);
   uint32_t cell = group == MV_NONE ? MV_NONE : mv_cell_of(self->table, slot, group);
   if (cell != MV_NONE)
     step_partials(self, cell);

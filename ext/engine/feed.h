@@ -9,10 +9,11 @@
 
 #define MV_FEED_FUNCTION "mview_feed"
 
-/* Told of each row that gets a slot. `key` is NULL unless it asks for that. */
+/* Told of each row that gets a slot, and returns the slot to use, or MV_OUTSIDE on failure. `key`
+ * is NULL unless it asks for that. */
 typedef struct mv_row_observer {
-  void (*observe)(struct mv_row_observer *self, uint32_t slot, const mv_time *time,
-                  const mv_value *stored_time, const mv_value *key);
+  uint32_t (*observe)(struct mv_row_observer *self, uint32_t slot, const mv_time *time,
+                      const mv_value *stored_time, const mv_value *key);
   bool wants_key;
 } mv_row_observer;
 

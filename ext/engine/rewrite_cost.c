@@ -38,8 +38,10 @@ static mv_entry largest_block(const mv_block_store *store, mv_entries entries, m
 
 static int64_t count_values(const mv_cell_block *block, size_t key, mv_status *status) {
   mv_dictionary values = {0};
+  mv_block_keys keys = {0};
+  mv_get_block_keys(block, &keys, status);
   for (uint32_t group = 0; group < block->group_count && mv_ok(status); group++) {
-    mv_reader reader = mv_block_key(block, group);
+    mv_reader reader = mv_reader_of(mv_block_key(&keys, group));
     for (size_t i = 0; i < key; i++)
       mv_get_value(&reader);
     const uint8_t *start = reader.at;
@@ -47,6 +49,7 @@ static int64_t count_values(const mv_cell_block *block, size_t key, mv_status *s
     mv_dictionary_add(&values, (mv_bytes){start, (size_t)(reader.at - start)}, status);
   }
   int64_t count = (int64_t)mv_dictionary_count(&values);
+  mv_block_keys_free(&keys);
   mv_dictionary_free(&values);
   return count;
 }

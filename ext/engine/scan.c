@@ -3,6 +3,7 @@
 #include "engine/collation.h"
 #include "engine/feed.h"
 #include "engine/loader.h"
+#include "engine/tail.h"
 
 bool mv_source_open_table(const mv_source *source, int key_count, int partial_count,
                           mv_cell_table *table, mv_arena *arena, mv_status *status) {
@@ -137,6 +138,8 @@ static void split_over(scan *self, const mv_source *source, bool history, mv_ran
   sink.loader.sink.read = history ? note_cut_history : read_raw;
   mv_entries root =
       history ? mv_state_history(source->state, &self->arena, status) : source->state->root;
+  if (!history && !self->question->materialized_only)
+    root = mv_root_with_tail(source->view, source->state, &self->arena, status);
   mv_key_list marks = {0};
   if (!history && root.count)
     marks = mv_view_marks(source->view, true, &self->arena, status);

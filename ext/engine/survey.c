@@ -54,12 +54,14 @@ static mv_cut next_cut(const mv_view *view, mv_value after, mv_arena *arena, mv_
   int64_t full = view->capture.shard_rows;
   mv_shard_store shards = mv_view_shards(view);
   mv_value bound = mv_shards_next(&shards, after, arena, status);
-  if (bound.type != MV_NULL && mv_shards_next(&shards, bound, arena, status).type != MV_NULL) {
+  mv_cut own = mv_cut_range(view, (mv_range){.after = after}, full, arena, status);
+  if (bound.type != MV_NULL && !mv_value_identical(&bound, &own.last) &&
+      mv_shards_next(&shards, bound, arena, status).type != MV_NULL) {
     mv_cut shared = mv_cut_range(view, (mv_range){after, bound}, 2 * full + 1, arena, status);
     if (2 * shared.rows > full && shared.rows <= 2 * full)
       return (mv_cut){shared.last, shared.rows, true};
   }
-  return mv_cut_range(view, (mv_range){.after = after}, full, arena, status);
+  return own;
 }
 
 static bool has_rows_after(const mv_view *view, mv_value key, mv_tree *tree) {

@@ -62,19 +62,20 @@ static uint32_t slot_of(const tier *self, mv_slicer *slicer, const mv_time_span 
 
 static size_t count_groups(tier *self) {
   mv_dictionary groups = {0};
+  mv_block_keys keys = {0};
   mv_bytes previous = {0};
   for (const input *in = self->inputs.items; in < self->inputs.items + self->inputs.count; in++) {
-    if (mv_bytes_equal(previous, in->cells.dictionary))
+    if (previous.data && mv_bytes_equal(previous, in->cells.keys))
       continue;
-    previous = in->cells.dictionary;
-    for (uint32_t i = 0; i < in->cells.group_count && mv_ok(self->status); i++) {
-      mv_reader key = mv_block_key(&in->cells, i);
-      mv_dictionary_add(&groups, (mv_bytes){key.at, key.left}, self->status);
-    }
+    previous = in->cells.keys;
+    mv_get_block_keys(&in->cells, &keys, self->status);
+    for (uint32_t i = 0; i < in->cells.group_count && mv_ok(self->status); i++)
+      mv_dictionary_add(&groups, mv_block_key(&keys, i), self->status);
     if (mv_dictionary_count(&groups) > MOST_CELLS)
       break;
   }
   size_t count = mv_dictionary_count(&groups);
+  mv_block_keys_free(&keys);
   mv_dictionary_free(&groups);
   return count;
 }

@@ -4,6 +4,7 @@
 #include "engine/censor.h"
 #include "engine/declaration.h"
 #include "engine/schema.h"
+#include "engine/tail.h"
 #include "sql/token.h"
 #include "store/catalog.h"
 
@@ -207,6 +208,7 @@ void mv_view_resolve(mv_view *view, const char *arguments, mv_status *status) {
 void mv_view_free(mv_view *view) {
   if (!view)
     return;
+  mv_tail_free(view);
   mv_status_clear(&view->fault);
   mv_arena_free(&view->arena);
   sqlite3_free(view);

@@ -37,6 +37,7 @@ typedef struct mv_view {
   bool censored;        /* engine/censor.h */
   bool damaged;         /* this connection has met a damaged block */
   int64_t credit;       /* the rows that upkeep at commit may read, less its full allowance */
+  struct mv_tail *tail; /* engine/tail.h */
   void *rewriter_notes; /* the rewriter's, in `arena` */
 } mv_view;
 

@@ -5,6 +5,9 @@
 /* Sorting lets a reader see that two blocks have the same groups. Among many, they hardly will. */
 enum { MOST_SORTED_GROUPS = 1024 };
 
+/* This bounds how much larger the keys can be written out than they are stored. */
+enum { MOST_SHARED = 127 };
+
 typedef struct writer {
   mv_buffer *out;
   mv_cell_table *table;
@@ -25,24 +28,27 @@ static int compare_buckets(void *context, uint32_t a, uint32_t b) {
                    mv_position(buckets[a].span.forms, buckets[a].span.first));
 }
 
+static void put_part(const writer *self, mv_buffer *part) {
+  mv_put_sized(self->out, mv_buffer_bytes(part));
+  self->out->failed |= part->failed;
+  mv_buffer_free(part);
+}
+
 static void put_keys(const writer *self, const uint32_t *order) {
   const mv_dictionary *groups = &self->table->groups;
-  size_t count = mv_dictionary_count(groups);
   mv_buffer keys = {0};
-  size_t size = 0;
-  for (size_t i = 0; i < count; i++) {
-    size += mv_dictionary_entry(groups, order[i]).size;
-    self->lane[i] = (int64_t)size;
-  }
-  mv_put_integers(&keys, self->lane, count);
-  mv_put_varint(&keys, size);
-  for (size_t i = 0; i < count; i++) {
+  mv_bytes previous = {0};
+  for (size_t i = 0; i < mv_dictionary_count(groups); i++) {
     mv_bytes key = mv_dictionary_entry(groups, order[i]);
-    mv_put(&keys, key.data, key.size);
+    size_t shared = 0;
+    while (shared < key.size && shared < previous.size && shared < MOST_SHARED &&
+           key.data[shared] == previous.data[shared])
+      shared++;
+    mv_put_varint(&keys, shared);
+    mv_put_sized(&keys, (mv_bytes){key.data + shared, key.size - shared});
+    previous = key;
   }
-  mv_put_sized(self->out, mv_buffer_bytes(&keys));
-  self->out->failed |= keys.failed;
-  mv_buffer_free(&keys);
+  put_part(self, &keys);
 }
 
 static void put_buckets(const writer *self, const mv_bucket *sorted, const uint32_t *ranks,
@@ -54,25 +60,38 @@ static void put_buckets(const writer *self, const mv_bucket *sorted, const uint3
   for (size_t i = 1; i < count; i++)
     self->lane[i] += self->lane[i - 1];
   mv_put_integers(self->out, self->lane, count);
-  for (int last = 0; last < 2; last++) {
-    for (size_t i = 0; i < count; i++)
-      self->lane[i] = last ? sorted[i].last_zone : sorted[i].first_zone;
-    mv_put_integers(self->out, self->lane, count);
-  }
 }
 
-static void put_zones(const writer *self, const mv_row_zone *zones, size_t count, mv_value *keys) {
+static void put_groups(const writer *self, const uint32_t *cells, const uint32_t *ranks) {
+  const mv_cell *all = self->table->cells.items;
+  int64_t place = 0;
+  for (size_t i = 0; i < self->table->cells.count; i++) {
+    place = i && all[cells[i]].slot == all[cells[i - 1]].slot ? place + 1 : 0;
+    self->lane[i] = ranks[all[cells[i]].group] - place;
+  }
+  mv_put_integers(self->out, self->lane, self->table->cells.count);
+}
+
+static void put_zones(const writer *self, const mv_bucket *buckets, size_t bucket_count,
+                      const mv_row_zone *zones, size_t count, mv_value *keys) {
+  mv_buffer part = {0};
+  for (int last = 0; last < 2; last++) {
+    for (size_t i = 0; i < bucket_count; i++)
+      self->lane[i] = last ? buckets[i].last_zone : buckets[i].first_zone;
+    mv_put_integers(&part, self->lane, bucket_count);
+  }
   for (size_t i = 0; i < count; i++)
     keys[i] = zones[i].last;
-  mv_put_values(self->out, keys, count);
+  mv_put_values(&part, keys, count);
   for (int lane = 0; lane < 3; lane++) {
     for (size_t i = 0; i < count; i++) {
       self->lane[i] = lane == 0   ? zones[i].forms
                       : lane == 1 ? zones[i].first_second
                                   : zones[i].last_second - zones[i].first_second;
     }
-    mv_put_integers(self->out, self->lane, count);
+    mv_put_integers(&part, self->lane, count);
   }
+  put_part(self, &part);
 }
 
 static void put_columns(const writer *self, const uint32_t *cells) {
@@ -115,32 +134,33 @@ void mv_put_cell_block(mv_buffer *buffer, mv_cell_table *table, const mv_bucket 
   uint32_t *group_ranks = ranks_of(group_order, counts[1], &arena, status);
   mv_bucket *sorted = MV_NEW(&arena, mv_bucket, bucket_count, status);
   mv_value *zone_keys = MV_NEW(&arena, mv_value, zone_count, status);
+  uint32_t *by_group =
+      mv_ok(status) ? mv_cells_by_rank(table, NULL, true, group_ranks, counts[1]) : NULL;
   uint32_t *cells =
-      mv_ok(status) ? mv_cells_by_rank(table, NULL, false, bucket_ranks, bucket_count) : NULL;
+      by_group ? mv_cells_by_rank(table, by_group, false, bucket_ranks, bucket_count) : NULL;
   if (cells) {
     put_keys(&self, group_order);
     for (size_t i = 0; i < bucket_count; i++)
       sorted[i] = buckets[bucket_order[i]];
     put_buckets(&self, sorted, bucket_ranks, bucket_count);
-    for (size_t i = 0; i < table->cells.count; i++)
-      self.lane[i] = group_ranks[table->cells.items[cells[i]].group];
-    mv_put_integers(buffer, self.lane, table->cells.count);
-    put_zones(&self, zones, zone_count, zone_keys);
+    put_groups(&self, cells, group_ranks);
+    put_zones(&self, sorted, bucket_count, zones, zone_count, zone_keys);
     put_columns(&self, cells);
     mv_seal(buffer);
   }
   mv_buffer_check(buffer, status);
   sqlite3_free(cells);
+  sqlite3_free(by_group);
   sqlite3_free(bucket_order);
   sqlite3_free(group_order);
   mv_arena_free(&arena);
 }
 
-/* No two cells have both the same bucket and the same group, and buckets, groups and zones that
- * differ need a byte each to say so. That bounds what a block of a given size can claim. */
-static uint32_t get_count(mv_reader *reader, size_t size) {
+/* Buckets, groups and zones that differ need a byte each to say so, which bounds what a block of a
+ * given size can claim. */
+static uint32_t get_count(mv_reader *reader, uint64_t most) {
   uint64_t count = mv_get_varint(reader);
-  reader->failed |= count > size;
+  reader->failed |= count > most;
   return reader->failed ? 0 : (uint32_t)count;
 }
 
@@ -148,42 +168,62 @@ bool mv_get_cell_block(mv_bytes bytes, mv_cell_block *block, mv_status *status) 
   mv_reader reader = mv_unseal(bytes, MV_BLOCK_CELLS);
   block->bucket_count = get_count(&reader, bytes.size);
   block->group_count = get_count(&reader, bytes.size);
-  block->cell_count = get_count(&reader, bytes.size);
+  uint64_t most_cells = (uint64_t)block->bucket_count * block->group_count;
+  block->cell_count = get_count(&reader, most_cells < INT32_MAX ? most_cells : INT32_MAX);
   block->zone_count = get_count(&reader, bytes.size);
-  block->dictionary = mv_get_sized(&reader);
-  mv_reader keys = mv_reader_of(block->dictionary);
-  block->key_ends = mv_get_integers(&keys, block->group_count);
-  block->keys = mv_get_sized(&keys);
+  block->keys = mv_get_sized(&reader);
   block->spans = mv_get_spans(&reader, block->bucket_count);
   block->cell_ends = mv_get_integers(&reader, block->bucket_count);
-  block->first_zones = mv_get_integers(&reader, block->bucket_count);
-  block->last_zones = mv_get_integers(&reader, block->bucket_count);
   block->groups = mv_get_integers(&reader, block->cell_count);
-  block->zone_keys = mv_get_values(&reader, block->zone_count);
-  block->zone_forms = mv_get_integers(&reader, block->zone_count);
-  block->zone_firsts = mv_get_integers(&reader, block->zone_count);
-  block->zone_seconds = mv_get_integers(&reader, block->zone_count);
+  block->zones = mv_get_sized(&reader);
   block->column_count = mv_get_varint(&reader);
   block->columns = reader;
-  reader.failed |= keys.failed;
   return mv_reader_check(&reader, status);
 }
 
-mv_reader mv_block_key(const mv_cell_block *block, uint32_t group) {
-  mv_reader keys = mv_reader_of(block->keys);
-  uint64_t start = group ? (uint64_t)mv_integer_at(&block->key_ends, group - 1) : 0;
-  mv_get(&keys, start);
-  mv_reader key =
-      mv_reader_of(mv_get(&keys, (uint64_t)mv_integer_at(&block->key_ends, group) - start));
-  key.failed = keys.failed;
-  return key;
+bool mv_get_block_keys(const mv_cell_block *block, mv_block_keys *keys, mv_status *status) {
+  mv_reader reader = mv_reader_of(block->keys);
+  size_t previous = keys->bytes.size = 0;
+  if (!MV_RESERVE(keys->starts, (size_t)block->group_count + 1, status))
+    return false;
+  for (uint32_t i = 0; i < block->group_count; i++) {
+    size_t start = keys->starts.items[i] = keys->bytes.size;
+    uint64_t shared = mv_get_varint(&reader);
+    mv_bytes rest = mv_get_sized(&reader);
+    reader.failed |= shared > MOST_SHARED || shared > start - previous;
+    uint8_t *key =
+        reader.failed ? NULL : mv_buffer_extend(&keys->bytes, (size_t)shared + rest.size);
+    if (!key)
+      break;
+    memcpy(key, keys->bytes.data + previous, (size_t)shared);
+    memcpy(key + shared, rest.data, rest.size);
+    previous = start;
+  }
+  keys->starts.items[block->group_count] = keys->bytes.size;
+  return mv_buffer_check(&keys->bytes, status) && mv_reader_check(&reader, status);
 }
 
-mv_row_zone mv_block_zone(const mv_cell_block *block, uint32_t zone) {
-  int64_t first = mv_clamp_seconds(mv_integer_at(&block->zone_firsts, zone));
-  uint64_t last = (uint64_t)first + (uint64_t)mv_integer_at(&block->zone_seconds, zone);
-  return (mv_row_zone){mv_value_at(&block->zone_keys, zone),
-                       (uint32_t)mv_integer_at(&block->zone_forms, zone), first,
+void mv_block_keys_free(mv_block_keys *keys) {
+  mv_buffer_free(&keys->bytes);
+  sqlite3_free(keys->starts.items);
+}
+
+bool mv_get_block_zones(const mv_cell_block *block, mv_block_zones *zones, mv_status *status) {
+  mv_reader reader = mv_reader_of(block->zones);
+  zones->firsts = mv_get_integers(&reader, block->bucket_count);
+  zones->lasts = mv_get_integers(&reader, block->bucket_count);
+  zones->keys = mv_get_values(&reader, block->zone_count);
+  zones->forms = mv_get_integers(&reader, block->zone_count);
+  zones->first_seconds = mv_get_integers(&reader, block->zone_count);
+  zones->seconds = mv_get_integers(&reader, block->zone_count);
+  return mv_reader_check(&reader, status);
+}
+
+mv_row_zone mv_block_zone(const mv_block_zones *zones, uint32_t zone) {
+  int64_t first = mv_clamp_seconds(mv_integer_at(&zones->first_seconds, zone));
+  uint64_t last = (uint64_t)first + (uint64_t)mv_integer_at(&zones->seconds, zone);
+  return (mv_row_zone){mv_value_at(&zones->keys, zone),
+                       (uint32_t)mv_integer_at(&zones->forms, zone), first,
                        mv_clamp_seconds((int64_t)last)};
 }
 

@@ -1,12 +1,15 @@
 /* The partials of one shard or tier, as bytes that are merged in place.
  *
  *   cells   = block of: varint(buckets) varint(groups) varint(cells) varint(zones)
- *             sized(keys) buckets integers(each cell's group) zones
- *             varint(partials) partials * sized(column)
- *   keys    = integers(where each group's key ends) sized(the keys, end to end)
+ *             sized(keys) buckets integers(each cell's group - its place in its bucket)
+ *             sized(zones) varint(partials) partials * sized(column)
+ *   keys    = for each group: varint(bytes shared with the key before) sized(the rest)
  *   buckets = spans integers(where each bucket's cells end)
- *             integers(first zone) integers(last zone)
- *   zones   = values(last key) integers(forms) integers(first second) integers(seconds)
+ *   zones   = integers(each bucket's first zone) integers(and its last)
+ *             values(last key) integers(forms) integers(first second) integers(seconds)
+ *
+ * Cells are in order of bucket and then of group, so a bucket that has every group needs no bytes
+ * to name them. A busy bucket of a shard may be stored as several, which follow each other in time.
  *
  * Buckets are in order of position. A zone is a short run of a shard's rows in key order, and tells
  * an edge which rows it need not read. Zones tile the shard: the last reaches to its end. A tier
@@ -37,13 +40,10 @@ void mv_put_cell_block(mv_buffer *buffer, mv_cell_table *table, const mv_bucket 
 /* Borrows from the bytes. */
 typedef struct mv_cell_block {
   uint32_t bucket_count, group_count, cell_count, zone_count;
-  mv_bytes dictionary; /* all of `keys`; blocks with the same groups usually have the same */
-  mv_integers key_ends;
-  mv_bytes keys;
+  mv_bytes keys; /* blocks with the same groups usually have the same bytes */
   mv_spans spans;
-  mv_integers cell_ends, first_zones, last_zones, groups;
-  mv_values zone_keys;
-  mv_integers zone_forms, zone_firsts, zone_seconds;
+  mv_integers cell_ends, groups;
+  mv_bytes zones;
   uint64_t column_count;
   mv_reader columns;
 } mv_cell_block;
@@ -56,10 +56,33 @@ static inline uint32_t mv_first_cell(const mv_cell_block *block, uint32_t bucket
   return cell < block->cell_count ? (uint32_t)cell : block->cell_count;
 }
 
-/* A reader of one group's key. */
-mv_reader mv_block_key(const mv_cell_block *block, uint32_t group);
+/* The group of a cell, in a bucket whose cells start at `first`. It may be out of range. */
+static inline uint64_t mv_cell_group(const mv_cell_block *block, uint32_t first, uint32_t cell) {
+  return (uint64_t)mv_integer_at(&block->groups, cell) + (cell - first);
+}
 
-mv_row_zone mv_block_zone(const mv_cell_block *block, uint32_t zone);
+/* The keys of a block's groups, written out. All zeros is empty. */
+typedef struct mv_block_keys {
+  mv_buffer bytes;
+  MV_LIST(size_t) starts; /* and then the end */
+} mv_block_keys;
+
+bool mv_get_block_keys(const mv_cell_block *block, mv_block_keys *keys, mv_status *status);
+void mv_block_keys_free(mv_block_keys *keys);
+
+static inline mv_bytes mv_block_key(const mv_block_keys *keys, uint32_t group) {
+  const size_t *starts = keys->starts.items;
+  return (mv_bytes){keys->bytes.data + starts[group], starts[group + 1] - starts[group]};
+}
+
+typedef struct mv_block_zones {
+  mv_integers firsts, lasts; /* by bucket */
+  mv_values keys;
+  mv_integers forms, first_seconds, seconds;
+} mv_block_zones;
+
+bool mv_get_block_zones(const mv_cell_block *block, mv_block_zones *zones, mv_status *status);
+mv_row_zone mv_block_zone(const mv_block_zones *zones, uint32_t zone);
 
 /* The first bucket whose position is not before `position`, or the count. */
 uint32_t mv_bucket_search(const mv_cell_block *block, mv_instant position);

@@ -23,8 +23,11 @@ typedef struct mv_merger {
   const mv_group_filter *filter; /* or NULL */
 
   const mv_cell_block *block;
-  uint64_t dictionary; /* the hash of the keys that `groups` maps; 0 for none */
-  MV_LIST(uint32_t) groups;
+  bool mapped;         /* `groups` has been made to fit the block */
+  mv_buffer last_keys; /* as stored in the block that `groups` was made for */
+  mv_block_keys keys;
+  MV_LIST(uint32_t) groups; /* the table's number for each of the block's */
+  MV_LIST(uint32_t) wanted; /* the block's groups that pass the filter */
   MV_LIST(uint32_t) from, into;
   MV_LIST(mv_value) values;
   MV_LIST(mv_bytes) columns;

@@ -4,6 +4,7 @@ typedef struct splitter {
   mv_split split;
   size_t next_mark; /* the walk goes up the keys, and so does this */
   MV_LIST(mv_bucket_run) runs;
+  mv_block_zones zones; /* of the block at hand, from its first cut on */
 } splitter;
 
 /* A node as the walk meets it. */
@@ -60,8 +61,10 @@ static void add_cut(splitter *self, const mv_cell_block *block, uint32_t bucket,
   mv_interval positions = {
       mv_position_at(&block->spans, bucket),
       bucket + 1 < block->bucket_count ? mv_position_at(&block->spans, bucket + 1) : MV_DUSK};
-  uint32_t first_zone = (uint32_t)mv_integer_at(&block->first_zones, bucket);
-  uint32_t last_zone = (uint32_t)mv_integer_at(&block->last_zones, bucket);
+  if (!cut->positions.count && !mv_get_block_zones(block, &self->zones, self->split.status))
+    return;
+  uint32_t first_zone = (uint32_t)mv_integer_at(&self->zones.firsts, bucket);
+  uint32_t last_zone = (uint32_t)mv_integer_at(&self->zones.lasts, bucket);
   cut->first_zone = first_zone < cut->first_zone ? first_zone : cut->first_zone;
   cut->last_zone = last_zone > cut->last_zone ? last_zone : cut->last_zone;
   if (cut->adjacent)
@@ -130,6 +133,8 @@ static void read_zones(splitter *self, const visit *node, const mv_cell_block *b
   if (!block->zone_count)
     split->sink->read(split->sink, node->entry, cut ? MV_PIECE_PARTIAL_BUCKET : MV_PIECE_RAW,
                       node->range, only);
+  mv_block_zones zones;
+  mv_get_block_zones(block, &zones, split->status);
   mv_range run = {0};
   bool in_run = false;
   mv_value after = {0};
@@ -137,7 +142,7 @@ static void read_zones(splitter *self, const visit *node, const mv_cell_block *b
     bool read = false;
     mv_value last = {0};
     if (i < block->zone_count) {
-      mv_row_zone zone = mv_block_zone(block, i);
+      mv_row_zone zone = mv_block_zone(&zones, i);
       last = i + 1 < block->zone_count ? zone.last : node->entry->last;
       read = cut ? i >= cut->first_zone && i <= cut->last_zone
                  : mv_key_is_after(&written->greatest, &after) &&
