@@ -69,13 +69,15 @@ static int open_table(mv_connection *connection, const char *const *argv, bool c
   if (!table)
     return SQLITE_NOMEM;
   table->connection = mv_connection_retain(connection);
+  /* A failure below can roll the transaction back, and SQLite then frees `argv`. */
   table->schema = mv_arena_copy(&table->arena, argv[1], strlen(argv[1]), &status);
   table->name = mv_arena_copy(&table->arena, argv[2], strlen(argv[2]), &status);
   sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(connection->handle);
   if (creating && mv_ok(&status))
-    mv_on_create(connection, argv[1], argv[2], &status);
+    mv_on_create(connection, table->schema, table->name, &status);
   sqlite3_set_last_insert_rowid(connection->handle, last_rowid);
-  mv_view *view = mv_ok(&status) ? mv_view_open(connection, argv[1], argv[2], &status) : NULL;
+  mv_view *view =
+      mv_ok(&status) ? mv_view_open(connection, table->schema, table->name, &status) : NULL;
   if (view)
     declare(table, view, &status);
   mv_view_release(view);
@@ -83,8 +85,9 @@ static int open_table(mv_connection *connection, const char *const *argv, bool c
     *result = &table->base;
     return SQLITE_OK;
   }
+  if (table->name)
+    mv_status_prefix(&status, table->name);
   view_disconnect(&table->base);
-  mv_status_prefix(&status, argv[2]);
   return mv_report(error, &status);
 }
 
