@@ -18,7 +18,7 @@ typedef struct world {
   const time_style *style;
   int64_t start, length; /* of its times, in seconds */
   int64_t second;        /* of the row being made, or 0 for any */
-  bool any_case;
+  bool nocase;
   struct {
     char name[16], *text;
   } repeated[MOST_REPEATED];
@@ -127,17 +127,17 @@ static void open_world(world *self) {
   self->style = &RANDOM_PICK(&self->seed, time_styles);
   self->length = RANDOM_PICK(&self->seed, lengths);
   self->start = RANDOM_PICK(&self->seed, middles) - self->length / 2;
-  self->any_case = true;
+  self->nocase = random_chance(&self->seed, 20);
   run(self->db, "PRAGMA encoding = '%s'", random_chance(&self->seed, 10) ? "UTF-16le" : "UTF-8");
   run(self->db,
       "CREATE TABLE t(id INTEGER PRIMARY KEY, ts %s, k TEXT%s, g INTEGER, m, v INTEGER, x REAL, "
-      "note TEXT)%s;"
+      "note TEXT);"
       "CREATE TABLE d(k TEXT PRIMARY KEY, name TEXT, w INTEGER);"
       "INSERT INTO d VALUES ('a', 'first', 1), ('b', 'second', 2), ('c', 'first', 2), ('z', NULL, "
       "9);"
       "CREATE VIEW picked AS SELECT id, ts, k, g + 0 AS g, m, v, x, note FROM t WHERE g IS NOT 3;"
       "CREATE VIEW summary(key, n) AS SELECT k, count(*) FROM t GROUP BY k; BEGIN",
-      self->style->type, random_chance(&self->seed, 20) ? " COLLATE NOCASE" : "", "");
+      self->style->type, self->nocase ? " COLLATE NOCASE" : "");
   int64_t rows = random_below(&self->seed, 180);
   for (int64_t i = 0; i < rows; i++) {
     self->second = random_chance(&self->seed, 5) ? 0 : self->start + i * self->length / rows;
@@ -201,7 +201,11 @@ static void free_query(query *made) {
 
 static void compare(const world *self, uint64_t seed, sqlite3_stmt *routed,
                     sqlite3_stmt *original) {
-  const char *difference = statements_differ(routed, original, self->any_case);
+  const char *sql = sqlite3_sql(original);
+  bool mixes_numbers = strchr(self->style->stored, '+') && strcmp(self->style->type, "REAL") != 0;
+  int leeway = (self->nocase || strstr(sql, "NOCASE") ? IN_ANY_CASE : 0) |
+               (mixes_numbers && strstr(sql, "ts ") ? AS_ANY_NUMBER : 0);
+  const char *difference = statements_differ(routed, original, leeway);
   if (difference) {
     (void)fprintf(stderr, "%s\n%s\n", sqlite3_expanded_sql(original), sqlite3_expanded_sql(routed));
     fail_msg("MVIEW_SEED=%llu, times of %s: they differ in %s", (unsigned long long)seed,

@@ -77,7 +77,7 @@ static void a_prepared_rewrite_outlives_writes_and_its_view(void **state) {
   assert_non_null(strstr(sqlite3_sql(routed), "totals"));
   for (size_t i = 0; i < sizeof events / sizeof *events; i++) {
     run(db, "%s", events[i]);
-    assert_null(statements_differ(routed, original, false));
+    assert_null(statements_differ(routed, original, EXACTLY));
   }
   sqlite3_finalize(routed);
   sqlite3_finalize(original);

@@ -52,13 +52,13 @@ static const char *faces_differ(sqlite3_stmt *a, sqlite3_stmt *b) {
   return NULL;
 }
 
-static bool same_row(sqlite3_stmt *routed, sqlite3_stmt *original, bool any_case) {
+static bool same_row(sqlite3_stmt *routed, sqlite3_stmt *original, int leeway) {
   for (int i = 0; i < sqlite3_column_count(original); i++) {
     mv_value a, b;
     assert_true(mv_value_read(sqlite3_column_value(routed, i), &a));
     assert_true(mv_value_read(sqlite3_column_value(original, i), &b));
-    bool close = a.type == MV_REAL && fabs(a.real - b.real) <= 1e-9 * (1 + fabs(b.real));
-    if (a.type != b.type || (!close && mv_value_compare(&a, &b, any_case ? &mv_nocase : NULL)))
+    bool close = a.type == MV_REAL && b.type == MV_REAL && fabs(a.real - b.real) <= 1e-9 * (1 + fabs(b.real));
+    if ((a.type != b.type && !(leeway & AS_ANY_NUMBER)) || (!close && mv_value_compare(&a, &b, leeway & IN_ANY_CASE ? &mv_nocase : NULL)))
       return false;
   }
   return true;
@@ -76,14 +76,14 @@ static void put_row(sqlite3_str *text, sqlite3_stmt *statement, int code) {
   }
 }
 
-const char *statements_differ(sqlite3_stmt *routed, sqlite3_stmt *original, bool any_case) {
+const char *statements_differ(sqlite3_stmt *routed, sqlite3_stmt *original, int leeway) {
   static char report[1000];
   const char *difference = faces_differ(routed, original);
   int expected = SQLITE_ROW;
   for (int row = 1; !difference && expected == SQLITE_ROW; row++) {
     expected = sqlite3_step(original);
     int actual = sqlite3_step(routed);
-    if (actual == expected && (actual != SQLITE_ROW || same_row(routed, original, any_case)))
+    if (actual == expected && (actual != SQLITE_ROW || same_row(routed, original, leeway)))
       continue;
     sqlite3_str *text = sqlite3_str_new(NULL);
     sqlite3_str_appendf(text, "row %d, routed and original: ", row);
@@ -115,7 +115,7 @@ void assert_routed_with(sqlite3 *db, const char *view, const char *sql, const ch
     sqlite3_free(expression);
     values += size + (values[size] == '|');
   }
-  const char *difference = statements_differ(routed, original, false);
+  const char *difference = statements_differ(routed, original, EXACTLY);
   if (difference)
     fail_msg("%s\n%s\ndiffer in %s", sql, text, difference);
   int code = sqlite3_step(original);

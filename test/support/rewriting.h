@@ -10,10 +10,12 @@ char *rewritten(sqlite3 *db, const char *sql);
 /* Binds the value of an SQL expression. */
 void bind_expression(sqlite3_stmt *statement, int parameter, const char *expression);
 
+/* Any of several equal keys may stand for a group: 'a' or 'A' under NOCASE, and 1 or 1.0. */
+enum { EXACTLY = 0, IN_ANY_CASE = 1, AS_ANY_NUMBER = 2 };
+
 /* NULL if two statements have the same column names and parameters, and give the same rows in the
- * same order; else what differs. With `any_case`, text may differ in the case of its letters. If
- * the original fails, anything will do. Both are reset. */
-const char *statements_differ(sqlite3_stmt *routed, sqlite3_stmt *original, bool any_case);
+ * same order; else what differs. If the original fails, anything will do. Both are reset. */
+const char *statements_differ(sqlite3_stmt *routed, sqlite3_stmt *original, int leeway);
 
 /* The query is routed to the view (to any, if that is NULL), and gives what the original does.
  * `values` are its parameters, as SQL expressions with | between them. */
