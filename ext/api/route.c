@@ -147,11 +147,26 @@ static void pack_values(sqlite3_context *call, int argc, sqlite3_value **argv) {
   mv_buffer_free(&packed);
 }
 
+static void check_value(sqlite3_context *call, int argc, sqlite3_value **argv) {
+  (void)argc;
+  mv_value value = {0};
+  mv_bytes message;
+  if (sqlite3_value_type(argv[0]) == SQLITE_BLOB && !mv_value_read(argv[0], &value))
+    sqlite3_result_error_nomem(call);
+  else if (mv_is_fault(&value, &message))
+    sqlite3_result_error(call, (const char *)message.data, (int)message.size);
+  else
+    sqlite3_result_value(call, argv[0]);
+}
+
 int mv_register_route(mv_rewriter *rewriter) {
   static const char *const names[] = {MV_ROUTE_FUNCTION, MV_ROUTE_FUNCTION "_wide"};
   int code =
       sqlite3_create_function(rewriter->connection->handle, MV_VALUES_FUNCTION, -1,
                               SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, pack_values, NULL, NULL);
+  if (code == SQLITE_OK)
+    code = sqlite3_create_function(rewriter->connection->handle, MV_CHECK_FUNCTION, 1,
+                                   SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, check_value, NULL, NULL);
   for (size_t i = 0; i < MV_COUNT(names) && code == SQLITE_OK; i++)
     code = sqlite3_create_module_v2(rewriter->connection->handle, names[i], &module,
                                     mv_rewriter_retain(rewriter), mv_rewriter_release);

@@ -108,7 +108,8 @@ static void measure(mv_schema_notes *notes, mv_candidate *candidate, const mv_st
   bool wanted = is_most_of(candidate->cells, candidate->built_rows);
   for (size_t i = 0; i < candidate->offer.keys.count; i++)
     wanted |= mv_leads_index(candidate->offer.keys.items[i]);
-  if (wanted && fabs(candidate->built_rows - candidate->sampled_rows) <= candidate->sampled_rows / 4)
+  if (wanted &&
+      fabs(candidate->built_rows - candidate->sampled_rows) <= candidate->sampled_rows / 4)
     return;
   int64_t *distinct = (int64_t *)candidate->sample.distinct;
   if (wanted && !distinct)

@@ -139,24 +139,45 @@ static void make_rows(mv_route *self) {
     mv_route_arrange(self);
 }
 
+/* Returns whether that is the last word. */
+static bool attempt(mv_route *self, const mv_route_way *way) {
+  mv_status_clear(&self->status);
+  forget_cells(self);
+  self->way = way;
+  (way->candidate ? mv_route_scan_views : mv_route_scan_base)(self);
+  make_rows(self);
+  return mv_ok(&self->status) || mv_failure_is_passing(&self->status);
+}
+
+/* Each way evaluates less than the one before for rows that the query may never look at. */
 void mv_route_run(mv_route *route, mv_rewriter *rewriter, sqlite3_value **values, size_t count) {
   route->rewriter = rewriter;
   read_call(route, values, count);
-  if (!route->plan)
+  const mv_route_plan *plan = route->plan;
+  if (!plan || (plan->views.count && attempt(route, plan->views.items)) ||
+      attempt(route, &plan->base) || route->form == MV_ROUTE_GROUPS)
     return;
-  if (route->plan->views.count) {
-    route->way = route->plan->views.items;
-    mv_route_scan_views(route);
-    make_rows(route);
-    /* A view evaluates things for rows that the query may never have looked at. */
-    if (mv_ok(&route->status) || mv_failure_is_passing(&route->status))
-      return;
-    mv_status_clear(&route->status);
-    forget_cells(route);
-  }
-  route->way = &route->plan->base;
-  mv_route_scan_base(route);
-  make_rows(route);
+  route->has_faults = true;
+  attempt(route, &plan->base);
+}
+
+mv_value mv_route_value(mv_route *route, size_t row, size_t result) {
+  mv_rows *rows = &route->cells.rows;
+  if (result >= route->width)
+    return (mv_value){0};
+  int measure = route->places[result] - route->table.key_count;
+  mv_value fault = route->has_faults && measure >= 0
+                       ? mv_route_fault(route, row, route->way->columns[measure])
+                       : (mv_value){0};
+  mv_bytes message;
+  if (!mv_is_fault(&fault, &message))
+    return rows->at(rows, row, route->places[result]);
+  /* Nothing checks a measure that seemed safe, though it may share a partial that is not. */
+  const mv_expr *call = route->way->match->needs->shape->core->results.items[result].expr;
+  if (!mv_may_fail(
+          &(mv_expr){.kind = MV_EXPR_ROW, .operands = call->operands, .filter = call->filter}))
+    mv_fail(&route->status, "%.*s", (int)message.size, message.data);
+  return fault;
 }
 
 void mv_route_free(mv_route *route) {

@@ -32,6 +32,7 @@ typedef struct mv_route {
   mv_cell_rows cells; /* [times..., keys..., measures...] */
   int *places;        /* among those, of each result of the SELECT */
   size_t width;
+  bool has_faults; /* see mv_route_scan_base() */
 } mv_route;
 
 enum { MV_ROUTE_CALL_ARGUMENTS = 5 };
@@ -42,10 +43,10 @@ void mv_put_argument(mv_buffer *out, sqlite3_value *source);
 /* `values` are all the arguments of the call. Failures go to the route's status. */
 void mv_route_run(mv_route *route, mv_rewriter *rewriter, sqlite3_value **values, size_t count);
 
-static inline mv_value mv_route_value(mv_route *route, size_t row, size_t result) {
-  mv_rows *rows = &route->cells.rows;
-  return result < route->width ? rows->at(rows, row, route->places[result]) : (mv_value){0};
-}
+mv_value mv_route_value(mv_route *route, size_t row, size_t result);
+
+/* Whether a value stands for an error, whose message follows the mark. */
+bool mv_is_fault(const mv_value *value, mv_bytes *message);
 
 /* Leaves it all zeros. */
 void mv_route_free(mv_route *route);
@@ -59,9 +60,15 @@ mv_statement mv_route_prepare(mv_route *route, const char *sql);
 void mv_route_times_open(mv_route *route);
 void mv_route_times_close(mv_route *route);
 
-/* Each opens the table and fills it: from the plan's views, or from the base table alone. */
+/* Each opens the table and fills it: from the plan's views, or from the base table alone. With
+ * `has_faults`, an error in an expression becomes the value of its field or measure. */
 void mv_route_scan_views(mv_route *route);
 void mv_route_scan_base(mv_route *route);
+
+/* The fault of one of the table's columns in a row, or NULL. */
+mv_value mv_route_fault(const mv_route *route, size_t row, int column);
+
+const mv_collation *mv_route_collation(mv_route *route, const mv_expr *expr);
 
 /* Picks the cells that are rows, orders them, and merges those of one group. */
 void mv_route_arrange(mv_route *route);

@@ -3,8 +3,6 @@
 #include "engine/route.h"
 
 #include "base/sort.h"
-#include "engine/collation.h"
-#include "sql/typing.h"
 
 /* The table's groups as rows of keys. */
 typedef struct key_rows {
@@ -67,9 +65,7 @@ static ranking rank_field(mv_route *route, const key_rows *keys, size_t index) {
       field.by_group ? keys->values + (place - cells->slot_width) : cells->slot_values + place;
   field.stride = (size_t)(field.by_group ? keys->rows.width : cells->slot_width);
   field.count = field.by_group ? keys->rows.count : mv_time_slot_count(&route->times.slicer);
-  field.collation =
-      mv_collation_named(route->rewriter->connection->database,
-                         mv_expr_typing(term->expr).collation, &route->arena, &route->status);
+  field.collation = mv_route_collation(route, term->expr);
   field.ranks = MV_NEW(&route->arena, uint32_t, field.count, &route->status);
   uint32_t *order = mv_ok(&route->status)
                         ? mv_sorted_indexes(field.count, compare, &field, &route->status)

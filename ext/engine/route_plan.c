@@ -9,14 +9,8 @@
 
 enum { MOST_PLANS = 64 };
 
-/* How the base table's row is named in some SQL. */
-typedef struct naming {
-  const mv_exprs *values; /* these are v0, v1... of a subquery over cells; may be NULL */
-  const char *time;       /* stands for any column; may be NULL */
-} naming;
-
 static bool substitute(const mv_printer *printer, const mv_expr *expr) {
-  const naming *names = printer->context;
+  const mv_route_naming *names = printer->context;
   int value = names->values ? mv_exprs_find(names->values, expr) : -1;
   char column[16];
   if (value >= 0)
@@ -31,12 +25,12 @@ static bool substitute(const mv_printer *printer, const mv_expr *expr) {
   return true;
 }
 
-static mv_printer printer_of(mv_buffer *out, naming *names) {
+mv_printer mv_route_printer(mv_buffer *out, mv_route_naming *names) {
   static const char *const labels[] = {MV_BASE_ALIAS};
   return (mv_printer){.out = out, .substitute = substitute, .context = names, .labels = labels};
 }
 
-static void put_from_cells(mv_buffer *out, const mv_exprs *values, const mv_planner *planner) {
+void mv_put_from_cells(mv_buffer *out, const mv_exprs *values, const mv_planner *planner) {
   mv_typing *typings = MV_NEW(planner->arena, mv_typing, values->count, planner->status);
   for (size_t i = 0; typings && i < values->count; i++)
     typings[i] = mv_expr_typing(values->items[i]);
@@ -64,14 +58,14 @@ static void add_term(mv_route_plan *plan, const mv_expr *expr, bool condition,
   mv_expr *time = (mv_expr *)mv_expr_find(expr, MV_EXPR_COLUMN);
   const mv_exprs values = {&time, 1, 1};
   bool typed = !mv_walk_expr(expr, find_typed_use, NULL);
-  naming names = {typed ? &values : NULL, "?1"};
+  mv_route_naming names = {typed ? &values : NULL, "?1"};
   mv_buffer out = {0};
-  const mv_printer printer = printer_of(&out, &names);
+  const mv_printer printer = mv_route_printer(&out, &names);
   mv_put_text(&out, condition ? "SELECT CASE WHEN " : "SELECT ");
   mv_print(&printer, expr);
   mv_put_text(&out, condition ? " THEN 1 END" : "");
   if (typed)
-    put_from_cells(&out, &values, planner);
+    mv_put_from_cells(&out, &values, planner);
   mv_route_term term = {expr, mv_buffer_finish(&out, planner->arena, planner->status), typed};
   (void)MV_PLAN_PUSH(planner, plan->terms, term);
 }
@@ -94,52 +88,19 @@ static void write_view_sql(mv_route_plan *plan, const mv_match *match, const mv_
   }
   for (size_t i = 0; i < match->times.count; i++)
     add_term(plan, match->times.items[i], false, planner);
-  naming names = {0};
+  mv_route_naming names = {0};
   mv_buffer out = {0};
-  const mv_printer printer = printer_of(&out, &names);
+  const mv_printer printer = mv_route_printer(&out, &names);
   mv_print_conjunction(&printer, &sieve);
   plan->sieve = mv_buffer_finish(&out, planner->arena, planner->status);
   if (!match->key_conditions.count)
     return;
   names.values = &match->keys;
   mv_put_text(&out, "SELECT position");
-  put_from_cells(&out, &match->keys, planner);
+  mv_put_from_cells(&out, &match->keys, planner);
   mv_put_text(&out, " WHERE ");
   mv_print_conjunction(&printer, &match->key_conditions);
   plan->key_filter = mv_buffer_finish(&out, planner->arena, planner->status);
-}
-
-static void put_partial_values(const mv_printer *printer, const mv_offered_partial *partial) {
-  for (size_t i = 0; i <= partial->arguments.count; i++) {
-    mv_put_text(printer->out, partial->filter ? ", CASE WHEN " : ", ");
-    if (partial->filter) {
-      mv_print(printer, partial->filter);
-      mv_put_text(printer->out, " THEN ");
-    }
-    if (i < partial->arguments.count)
-      mv_print(printer, partial->arguments.items[i]);
-    else
-      mv_put_text(printer->out, "1");
-    mv_put_text(printer->out, partial->filter ? " END" : "");
-  }
-}
-
-static void write_base_sql(mv_route_plan *plan, const mv_planner *planner) {
-  const mv_match *match = plan->base.match;
-  naming names = {0};
-  mv_buffer out = {0};
-  const mv_printer printer = printer_of(&out, &names);
-  mv_put_text(&out, "SELECT NULL");
-  for (size_t i = 0; i < match->keys.count; i++) {
-    mv_put_text(&out, ", ");
-    mv_print(&printer, match->keys.items[i]);
-  }
-  for (size_t i = 0; i < plan->base.partials.count; i++)
-    put_partial_values(&printer, &match->offer->partials.items[plan->base.partials.items[i]]);
-  mv_put_format(&out, " FROM \"%w\".\"%w\" AS " MV_BASE_ALIAS "%s", match->offer->base->schema,
-                match->offer->base->name, match->needs->conditions.count ? " WHERE " : "");
-  mv_print_conjunction(&printer, &match->needs->conditions);
-  plan->base_sql = mv_buffer_finish(&out, planner->arena, planner->status);
 }
 
 /* Its match is NULL unless the offer gives the route's rows by itself. */
@@ -227,7 +188,7 @@ static void make_plan(mv_route_plan *plan, const mv_schema_notes *notes,
             MV_ROUTE_FUNCTION "() cannot read its SELECT; rewrite the query again");
     return;
   }
-  write_base_sql(plan, planner);
+
   for (int named = 1; named >= 0; named--) {
     for (size_t i = 0; i < notes->candidates.count; i++) {
       const mv_candidate *candidate = &notes->candidates.items[i];

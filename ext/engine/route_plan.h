@@ -5,6 +5,7 @@
 #include "engine/rewriter.h"
 #include "engine/scan.h"
 #include "plan/route_call.h"
+#include "sql/print.h"
 
 /* In all of a plan's SQL, the route's ?N has this number. */
 static inline int mv_route_parameter(int number) {
@@ -39,7 +40,6 @@ typedef struct mv_route_plan {
   const char *key_filter; /* gives the position of each wanted row of keys in ?1; or NULL */
 
   mv_route_way base;
-  const char *base_sql; /* gives the keys, and then each column's arguments and filter */
 
   const mv_zone *zone; /* the last that time_bucket() named, which lives in `zone_arena` */
   mv_bytes zone_name;
@@ -50,5 +50,16 @@ typedef struct mv_route_plan {
 mv_route_plan *mv_route_plan_open(mv_rewriter *rewriter, mv_schema_notes *notes, const char *view,
                                   const char *select, mv_status *status);
 void mv_route_plan_release(mv_route_plan *plan);
+
+/* How the base table's row is named in some SQL. With neither member, it is MV_BASE_ALIAS. */
+typedef struct mv_route_naming {
+  const mv_exprs *values; /* these are read from mv_put_from_cells() */
+  const char *time;       /* stands for any column */
+} mv_route_naming;
+
+mv_printer mv_route_printer(mv_buffer *out, mv_route_naming *names);
+
+/* " FROM" the rows in ?1, whose values are those of these expressions. */
+void mv_put_from_cells(mv_buffer *out, const mv_exprs *values, const mv_planner *planner);
 
 #endif

@@ -1,4 +1,4 @@
-/* Fills the cell table of a route. */
+/* Fills the cell table of a route from views. */
 #include "engine/route.h"
 
 #include "engine/collation.h"
@@ -10,7 +10,7 @@ enum { MOST_STAND_INS = 3 };
 
 typedef MV_LIST(mv_constraint) constraints;
 
-static const mv_collation *collation_of(mv_route *route, const mv_expr *expr) {
+const mv_collation *mv_route_collation(mv_route *route, const mv_expr *expr) {
   return mv_collation_named(route->rewriter->connection->database, mv_expr_typing(expr).collation,
                             &route->arena, &route->status);
 }
@@ -30,8 +30,12 @@ static void constrain(mv_route *route, constraints *list, const mv_expr *conditi
       return;
     values[i] = route->arguments[bound->number - 1].plain;
   }
-  mv_constraint constraint = {
-      index, comparison, values, count, mv_expr_typing(key).affinity, collation_of(route, key)};
+  mv_constraint constraint = {index,
+                              comparison,
+                              values,
+                              count,
+                              mv_expr_typing(key).affinity,
+                              mv_route_collation(route, key)};
   (void)MV_ARENA_PUSH(&route->arena, *list, constraint, &route->status);
 }
 
@@ -107,46 +111,4 @@ void mv_route_scan_views(mv_route *route) {
                            &route->arena, &route->status))
     mv_scan(&question, &route->table);
   mv_route_times_close(route);
-}
-
-static void add_row(mv_route *route, mv_statement *row, mv_buffer *key) {
-  mv_cell_table *table = &route->table;
-  int next = 1;
-  key->size = 0;
-  for (int i = 0; i < table->key_count; i++) {
-    mv_value value = mv_column_value(row, next++);
-    mv_put_value(key, &value);
-  }
-  uint32_t group =
-      mv_buffer_check(key, table->status) ? mv_group_of(table, mv_buffer_bytes(key)) : MV_NONE;
-  uint32_t cell = group == MV_NONE ? MV_NONE : mv_cell_of(table, 0, group);
-  for (int i = 0; cell != MV_NONE && i < table->column_count; i++) {
-    const mv_cell_column *column = &table->columns[i];
-    mv_value arguments[MV_MAX_AGGREGATE_ARGUMENTS];
-    for (int j = 0; j < column->context.kind->argument_count; j++)
-      arguments[j] = mv_column_value(row, next++);
-    if (mv_column_integer(row, next++))
-      column->context.kind->step(&column->context, mv_cell_state(column, cell), arguments);
-  }
-}
-
-void mv_route_scan_base(mv_route *route) {
-  const mv_route_way *way = route->way;
-  if (!mv_cell_table_open(&route->table, (int)way->match->keys.count, (int)way->partials.count,
-                          &route->status))
-    return;
-  for (size_t i = 0; i < way->partials.count; i++) {
-    const mv_offered_partial *partial = &way->match->offer->partials.items[way->partials.items[i]];
-    int collated = partial->kind->collated_argument;
-    route->table.columns[i].context = (mv_agg_context){
-        partial->kind,
-        collated < 0 ? NULL : collation_of(route, partial->arguments.items[collated]),
-        &route->rewriter->connection->numbers.reader, &route->status};
-  }
-  mv_buffer key = {0};
-  mv_statement select = mv_route_prepare(route, route->plan->base_sql);
-  while (mv_step(&select))
-    add_row(route, &select, &key);
-  mv_finish(&select);
-  mv_buffer_free(&key);
 }

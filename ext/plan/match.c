@@ -162,6 +162,13 @@ static bool take_key_condition(matcher *self, const mv_expr *condition) {
   return false;
 }
 
+static bool take_condition(matcher *self, const mv_expr *condition, bool timed) {
+  mv_exprs *times = &self->match->time_conditions;
+  return (timed && take_time(self, condition, false, times)) ||
+         take_key_condition(self, condition) ||
+         (timed && self->running && take_time(self, condition, true, times));
+}
+
 static void place_conditions(matcher *self) {
   mv_match *match = self->match;
   const mv_exprs *theirs = &match->offer->conditions, *ours = &match->needs->conditions;
@@ -173,10 +180,12 @@ static void place_conditions(matcher *self) {
     const mv_expr *condition = ours->items[i];
     unsigned reads = mv_reads(condition, match->needs->base);
     bool timed = reads & MV_READS_BASE;
+    /* What may fail must not overtake a condition or a join that would spare it some rows. */
+    bool waits = timed && mv_may_fail(condition) &&
+                 (match->residue.count || match->needs->residue.count ||
+                  match->needs->shape->core->sources.count > 1);
     if ((!(reads & MV_READS_OUTER) && mv_implies(theirs, condition)) ||
-        (timed && take_time(self, condition, false, &match->time_conditions)) ||
-        take_key_condition(self, condition) ||
-        (self->running && take_time(self, condition, true, &match->time_conditions)))
+        (!waits && take_condition(self, condition, timed)))
       continue;
     (void)MV_PLAN_PUSH(self->planner, match->residue, (mv_expr *)condition);
   }

@@ -78,6 +78,9 @@ bool mv_is_aggregate(const mv_expr *expr, const mv_planner *planner);
 /* Whether one row decides it: it holds no aggregate, window function or chance. */
 bool mv_is_per_row(const mv_expr *expr, const mv_planner *planner);
 
+/* Whether some row could make it raise an error.  `expr` may be NULL. */
+bool mv_may_fail(const mv_expr *expr);
+
 bool mv_has_window(const mv_core *core);
 
 /* The aggregate of ours that computes what a call does, or NULL. */

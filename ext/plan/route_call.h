@@ -17,6 +17,11 @@
  * table-valued function with its column, and a NULL would lose every row. */
 #define MV_VALUES_FUNCTION "mview_values"
 
+/* An expression may fail for a row that the SELECT goes on to drop, in a join for example. So
+ * unless its rows are the groups, the route gives the error as a value, and this function raises
+ * it. */
+#define MV_CHECK_FUNCTION "mview_checked"
+
 typedef enum mv_route_form {
   MV_ROUTE_GROUPS, /* as SQLite would give them, in the order of ORDER BY, which has every field */
   MV_ROUTE_CELLS,  /* in no order, with states for some measures; a group may come in parts */

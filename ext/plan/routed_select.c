@@ -284,6 +284,35 @@ static mv_walk find_correlated(void *context, mv_expr *expr) {
   return expr->select && expr->select->correlated ? MV_WALK_STOP : MV_WALK_ON;
 }
 
+static bool may_be_fault(const mv_match *match, size_t index) {
+  if (match->direct && match->needs->shape->kind == MV_SHAPE_AGGREGATE)
+    return false;
+  if (index < match->fields.count)
+    return mv_may_fail(match->fields.items[index]);
+  const mv_offered_partial *partial =
+      &match->offer->partials.items[match->measures.items[index - match->fields.count].partial];
+  return mv_may_fail(&(mv_expr){
+      .kind = MV_EXPR_ROW, .operands = partial->arguments, .filter = (mv_expr *)partial->filter});
+}
+
+static const char *column_of(const writer *self, size_t index) {
+  const mv_match *match = self->match;
+  bool checked = may_be_fault(match, index);
+  /* A call has no affinity, and only a CAST can have given one to what may fail. */
+  mv_affinity affinity = checked && index < match->fields.count
+                             ? mv_expr_typing(match->fields.items[index]).affinity
+                             : MV_AFFINITY_NONE;
+  mv_buffer out = {0};
+  mv_put_text(&out, affinity  ? "CAST(" MV_CHECK_FUNCTION "("
+                    : checked ? MV_CHECK_FUNCTION "("
+                              : "");
+  mv_put_name(&out, mv_source_label(match->needs->base));
+  mv_put_format(&out, self->fenced ? ".mview_%d%s" : ".v%d%s", (int)index, checked ? ")" : "");
+  if (affinity)
+    mv_put_format(&out, " AS %s)", mv_affinity_name(affinity));
+  return mv_buffer_finish(&out, self->planner->arena, self->planner->status);
+}
+
 void mv_splice_route(mv_splicer *splicer, const mv_routing *routing) {
   const mv_match *match = routing->match;
   const mv_planner *planner = splicer->planner;
@@ -302,14 +331,8 @@ void mv_splice_route(mv_splicer *splicer, const mv_routing *routing) {
       true};
   self.fenced = !self.outermost || core->sources.count > 1 || match->named.count ||
                 !mv_walk_select(core->select, find_correlated, NULL);
-  for (size_t i = 0; self.columns && i < count; i++) {
-    mv_put_name(&out, mv_source_label(match->needs->base));
-    mv_put_format(&out, self.fenced ? ".mview_%d" : ".v%d", (int)i);
-    self.columns[i] = mv_buffer_check(&out, planner->status)
-                          ? mv_arena_copy(planner->arena, out.data, out.size, planner->status)
-                          : NULL;
-    out.size = 0;
-  }
+  for (size_t i = 0; self.columns && i < count; i++)
+    self.columns[i] = column_of(&self, i);
   if (mv_ok(planner->status))
     print_select(&self);
   mv_splice(splicer,

@@ -170,6 +170,13 @@ static void a_view_may_fail_on_rows_that_the_query_skips(void **state) {
   char *failing = rewritten(db, "SELECT sum(body ->> 'n') FROM log");
   assert_error(db, "malformed JSON", "%s", failing);
   sqlite3_free(failing);
+  run(db, "CREATE TABLE kinds(kind); INSERT INTO kinds VALUES ('json')");
+  const char *joined = "SELECT sum(body ->> 'n') FROM log JOIN kinds USING (kind)";
+  assert_routed(db, "sums", joined);
+  run(db, "INSERT INTO kinds VALUES ('text')");
+  failing = rewritten(db, joined);
+  assert_error(db, "malformed JSON", "%s", failing);
+  sqlite3_free(failing);
   close_database(db);
 }
 

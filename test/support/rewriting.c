@@ -57,8 +57,10 @@ static bool same_row(sqlite3_stmt *routed, sqlite3_stmt *original, int leeway) {
     mv_value a, b;
     assert_true(mv_value_read(sqlite3_column_value(routed, i), &a));
     assert_true(mv_value_read(sqlite3_column_value(original, i), &b));
-    bool close = a.type == MV_REAL && b.type == MV_REAL && fabs(a.real - b.real) <= 1e-9 * (1 + fabs(b.real));
-    if ((a.type != b.type && !(leeway & AS_ANY_NUMBER)) || (!close && mv_value_compare(&a, &b, leeway & IN_ANY_CASE ? &mv_nocase : NULL)))
+    bool close = a.type == MV_REAL && b.type == MV_REAL &&
+                 fabs(a.real - b.real) <= 1e-9 * (1 + fabs(b.real));
+    if ((a.type != b.type && !(leeway & AS_ANY_NUMBER)) ||
+        (!close && mv_value_compare(&a, &b, leeway & IN_ANY_CASE ? &mv_nocase : NULL)))
       return false;
   }
   return true;
