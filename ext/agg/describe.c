@@ -126,7 +126,13 @@ void mv_describe_hyperloglog(const mv_agg_context *context, void *state, mv_buff
     if (registers[i])
       list_integer(out, registers[i]);
   }
+  mv_put_text(out, "],\"codes\":[");
+  size_t count;
+  int64_t *codes = mv_hyperloglog_codes(state, &count, context->status);
+  for (size_t i = 0; i < count; i++)
+    list_integer(out, codes[i]);
   mv_put_byte(out, ']');
+  sqlite3_free(codes);
   sqlite3_free(registers);
   finish(context, out);
 }

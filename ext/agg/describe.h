@@ -11,9 +11,12 @@
  *   distinct     {"integers": [..], "reals": [..], "texts": [..], "blobs": [..], "whole_reals":
  * false} Each list merges by union. A real that equals an integer is listed as that integer, and
  * sets `whole_reals`. Texts are folded for NOCASE and RTRIM, and may then repeat. One that is not
- * UTF-8 is among the blobs, as "text:" and its hex. hyperloglog  {"registers": [..], "ranks": [..]}
- *                  The numbers (0 to 16383) and contents of the registers that are not zero. They
- *                  merge by the greatest rank of each register.
+ * UTF-8 is among the blobs, as "text:" and its hex. hyperloglog  {"registers": [..], "ranks": [..],
+ * "codes": [..]} The numbers (0 to 16383) and contents of the registers that are not zero. They
+ *                  merge by the greatest rank of each register. A sketch of up to 4096 values also
+ *                  lists its codes, which merge by union; a larger one has registers and no codes.
+ *                  While every sketch has its codes and their union is within 4096, its size is
+ *                  the count.
  *   ddsketch     {"values": [..], "counts": [..]}
  *                  The bins in ascending order. They merge by adding the counts of equal values.
  *   registered   {"state": "hex of what the application's encode wrote"}

@@ -118,18 +118,26 @@ static void list_code(void *next, int64_t code) {
   *(*(int64_t **)next)++ = code;
 }
 
-static void encode_cell(const mv_agg_context *context, void *state, mv_buffer *out) {
+int64_t *mv_hyperloglog_codes(void *state, size_t *count, mv_status *status) {
   sketch *self = state;
-  size_t count = settle(self, context->status);
+  size_t held = settle(self, status);
+  int64_t *codes = held && mv_ok(status) ? mv_allocate(held * sizeof *codes, status) : NULL;
+  *count = codes ? held : 0;
+  if (codes) {
+    mv_integer_set_each(&self->codes, list_code, &(int64_t *){codes});
+    mv_sort_integers(codes, held, status);
+  }
+  return codes;
+}
+
+static void encode_cell(const mv_agg_context *context, void *state, mv_buffer *out) {
+  const sketch *self = state;
+  size_t count;
+  int64_t *codes = mv_hyperloglog_codes(state, &count, context->status);
   if (self->registers) {
     mv_put_byte(out, DENSE);
     mv_put(out, self->registers, MV_REGISTERS);
-    return;
-  }
-  int64_t *codes = count ? mv_allocate(count * sizeof *codes, context->status) : NULL;
-  if (codes) {
-    mv_integer_set_each(&self->codes, list_code, &(int64_t *){codes});
-    mv_sort_integers(codes, count, context->status);
+  } else if (count) {
     mv_put_byte(out, SPARSE);
     mv_put_ascending(out, codes, count);
   }

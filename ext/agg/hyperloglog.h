@@ -24,6 +24,10 @@ extern const mv_partial_kind mv_hyperloglog_partial;
 /* Fills in MV_REGISTERS bytes, for a sparse sketch too. */
 void mv_hyperloglog_registers(const void *state, uint8_t *registers);
 
+/* The codes of a sparse sketch in ascending order; none for a dense one, or on failure. Release
+ * with sqlite3_free(). */
+int64_t *mv_hyperloglog_codes(void *state, size_t *count, mv_status *status);
+
 mv_finalizer mv_finalize_approx_count_distinct;
 
 #endif

@@ -113,6 +113,29 @@ static void json_is_exact(void **state) {
                    "{'values':[0.0,2.0],'counts':[2,1]}");
 }
 
+/* For a sketch of `count` integers: the number of its codes, and whether it has registers. */
+static void assert_codes(aggregating *self, int64_t count, const char *expected) {
+  const mv_aggregate *aggregate = mv_aggregate_find(NULL, "approx_count_distinct", 1, false);
+  mv_agg_context context = context_for(self, aggregate, NULL);
+  any_state state = {0};
+  mv_buffer json = {0};
+  for (int64_t i = 0; i < 2 * count; i++)
+    context.kind->step(&context, state, (mv_value[]){mv_integer(i % count)});
+  context.kind->describe(&context, state, &json);
+  assert_rows(self->plain.db, expected,
+              "SELECT json_array_length(j, '$.codes'), json_array_length(j, '$.registers') > 0 "
+              "FROM (SELECT %Q AS j)",
+              mv_buffer_text(&json, context.status));
+  mv_release_state(context.kind, state);
+  mv_buffer_free(&json);
+}
+
+static void only_a_small_sketch_lists_its_codes(void **state) {
+  assert_codes(*state, 0, "0|0");
+  assert_codes(*state, 4096, "4096|1");
+  assert_codes(*state, 4100, "0|1");
+}
+
 /* Bytes per cell, in a column of 100 cells of `rows` rows each. */
 static double cell_size(aggregating *self, const char *name, int arity, bool distinct, flavour kind,
                         size_t rows) {
@@ -213,8 +236,11 @@ static void any_allocation_may_fail(void **unused) {
 int main(void) {
   install_failing_allocator();
   const struct CMUnitTest tests[] = {
-      AGGREGATING_TEST(bytes_give_the_state_back), AGGREGATING_TEST(json_is_exact),
-      AGGREGATING_TEST(cells_are_small),           AGGREGATING_TEST(sets_take_little_memory),
+      AGGREGATING_TEST(bytes_give_the_state_back),
+      AGGREGATING_TEST(json_is_exact),
+      AGGREGATING_TEST(only_a_small_sketch_lists_its_codes),
+      AGGREGATING_TEST(cells_are_small),
+      AGGREGATING_TEST(sets_take_little_memory),
       cmocka_unit_test(any_allocation_may_fail),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
