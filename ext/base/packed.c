@@ -12,16 +12,23 @@ void mv_put_integers(mv_buffer *buffer, const int64_t *integers, size_t count) {
     greatest = integers[i] > greatest ? integers[i] : greatest;
   }
   size_t width = 0;
-  for (uint64_t range = (uint64_t)greatest - (uint64_t)least; range; range >>= 8)
+  for (uint64_t range = (uint64_t)greatest - (uint64_t)least; range; range >>= 1)
     width++;
+  width = width > MV_WIDEST_PACKED ? 64 : width;
   mv_put_signed(buffer, least);
   mv_put_byte(buffer, (uint8_t)width);
-  uint8_t *room = mv_buffer_extend(buffer, count * width + MV_PACKED_SLACK);
+  uint8_t *room = mv_buffer_extend(buffer, (count * width + 7) / 8 + MV_PACKED_SLACK);
   if (!room)
     return;
+  uint64_t pending = 0; /* the bits of a byte that is not full */
+  size_t used = 0;
   for (size_t i = 0; width && i < count; i++) {
-    uint64_t offset = (uint64_t)integers[i] - (uint64_t)least;
-    memcpy(room + i * width, &offset, sizeof offset);
+    pending |= ((uint64_t)integers[i] - (uint64_t)least) << used;
+    memcpy(room, &pending, sizeof pending);
+    used += width;
+    room += used / 8;
+    pending = used >= 64 ? 0 : pending >> (used & ~(size_t)7);
+    used %= 8;
   }
   buffer->size -= MV_PACKED_SLACK;
 }
@@ -99,7 +106,7 @@ mv_values mv_get_values(mv_reader *reader, size_t count) {
   }
   mv_values values = {.layout = (mv_values_layout)layout, .divisor = powers_of_ten[places]};
   if (layout == MV_VALUES_REAL)
-    values.integers = (mv_integers){mv_get(reader, (uint64_t)count * 8).data, 8, 0, UINT64_MAX};
+    values.integers = (mv_integers){mv_get(reader, (uint64_t)count * 8).data, 64, 0, UINT64_MAX};
   else if (layout != MV_VALUES_NULL)
     values.integers = mv_get_integers(reader, count);
   if (layout == MV_VALUES_MIXED)

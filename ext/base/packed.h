@@ -1,10 +1,9 @@
 /* Arrays that are read in place, in any order. The reader knows the count.
  *
- *   integers = signed(least) byte(width) count * width bytes    each minus the least; width 0 to 8
- *   values   = 0                                                all NULL
- *            | 1 integers
- *            | 2 byte(places) integers                          reals, each integer / 10^places
- *            | 3 count * double
+ *   integers = signed(least) byte(width) bits
+ *   bits     = each integer minus the least, in `width` bits, low bits first; then zeros up to a
+ * byte values   = 0                                                all NULL | 1 integers | 2
+ * byte(places) integers                          reals, each integer / 10^places | 3 count * double
  *            | 4 integers(ends) sized(count * value)            anything else */
 #ifndef MV_BASE_PACKED_H
 #define MV_BASE_PACKED_H
@@ -14,6 +13,9 @@
 /* An integer is read with one eight-byte load, so this many readable bytes must follow the last
  * array in memory. Every stored block ends in its checksum, which serves. */
 enum { MV_PACKED_SLACK = 8 };
+
+/* That load holds this many bits wherever in a byte they start. Wider integers take all 64. */
+enum { MV_WIDEST_PACKED = 57 };
 
 typedef struct mv_integers {
   const uint8_t *data;
@@ -27,16 +29,17 @@ void mv_put_integers(mv_buffer *buffer, const int64_t *integers, size_t count);
 MV_INLINE mv_integers mv_get_integers(mv_reader *reader, size_t count) {
   uint64_t least = (uint64_t)mv_get_signed(reader);
   size_t width = mv_get_byte(reader);
-  if (width > 8 || count > UINT32_MAX)
+  if ((width > MV_WIDEST_PACKED && width != 64) || count > UINT32_MAX)
     reader->failed = true;
-  uint64_t mask = width >= 8 ? UINT64_MAX : ((uint64_t)1 << (8 * width)) - 1;
-  return (mv_integers){mv_get(reader, (uint64_t)count * width).data, width, least, mask};
+  uint64_t mask = width >= 64 ? UINT64_MAX : ((uint64_t)1 << width) - 1;
+  return (mv_integers){mv_get(reader, ((uint64_t)count * width + 7) / 8).data, width, least, mask};
 }
 
 static inline int64_t mv_integer_at(const mv_integers *integers, size_t index) {
+  uint64_t place = (uint64_t)index * integers->width;
   uint64_t bits;
-  memcpy(&bits, integers->data + index * integers->width, sizeof bits);
-  return (int64_t)(integers->least + (bits & integers->mask));
+  memcpy(&bits, integers->data + place / 8, sizeof bits);
+  return (int64_t)(integers->least + (bits >> place % 8 & integers->mask));
 }
 
 typedef enum mv_values_layout {

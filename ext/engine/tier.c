@@ -102,10 +102,10 @@ static size_t estimate_cells(const tier *self, mv_grain grain, size_t groups, si
   return total;
 }
 
-/* The finest of the usual grains at which the tier is a good deal smaller than its inputs. The
- * lowest tiers are many, and large states shrink less than their count does, so those must gain
- * more. Returns MV_GRAIN_NONE if even years do not help. */
-static mv_grain choose_grain(tier *self, int level) {
+/* The finest of the usual grains at which the tier has at most half the cells of its inputs. Large
+ * states shrink less than their count does, so those must gain more. Returns MV_GRAIN_NONE if even
+ * years do not help. */
+static mv_grain choose_grain(tier *self) {
   static const mv_grain ladder[] = {{MV_GRAIN_MONTHS, {MV_MEAN_YEAR, 0}, 12},
                                     {MV_GRAIN_MONTHS, {MV_MEAN_MONTH, 0}, 1},
                                     {MV_GRAIN_FIXED, {MV_DAY, 0}, 0},
@@ -114,9 +114,7 @@ static mv_grain choose_grain(tier *self, int level) {
   enum { LARGE_STATE = 256, FEW_CELLS = 32 };
   const mv_grain *finest = &self->view->options.time_bucket;
   size_t groups = count_groups(self);
-  size_t gain = self->cells > FEW_CELLS && self->bytes / self->cells > LARGE_STATE ? 6
-                : level == 1                                                       ? 4
-                                                                                   : 2;
+  size_t gain = self->cells > FEW_CELLS && self->bytes / self->cells > LARGE_STATE ? 6 : 2;
   mv_grain chosen = {MV_GRAIN_NONE};
   for (size_t i = 0; i <= MV_COUNT(ladder); i++) {
     bool last = i == MV_COUNT(ladder) || !mv_before(finest->length, ladder[i].length);
@@ -169,7 +167,7 @@ void mv_put_tier(mv_buffer *block, mv_view *view, const mv_block_store *store,
     return;
   gather(&self, children);
   if (mv_ok(status) && !self.too_large && self.cells) {
-    mv_grain grain = slicer ? (mv_grain){0} : choose_grain(&self, children->items[0].level + 1);
+    mv_grain grain = slicer ? (mv_grain){0} : choose_grain(&self);
     mv_window window = mv_building_window(view, grain);
     if (mv_ok(status) && (slicer || grain.kind))
       merge_inputs(&self, slicer ? slicer : &window.slicer, block);
