@@ -54,12 +54,13 @@ static int wait_for_lock(void *self, int tries) {
 }
 
 /* Resting for half the time that it worked leaves a writer that polls a fair chance at the lock. */
-static void give_way(mv_round *round) {
+static bool give_way(mv_round *round) {
   enum { LONGEST_MS = 50 };
   mview_supervisor *self = (mview_supervisor *)round;
   int64_t worked = (milliseconds_now() - self->last_turn) / 2;
-  rest(self, worked < 1 ? 1 : worked > LONGEST_MS ? LONGEST_MS : worked);
+  bool going = rest(self, worked < 1 ? 1 : worked > LONGEST_MS ? LONGEST_MS : worked);
   self->last_turn = milliseconds_now();
+ return going;
 }
 
 static void report(mv_round *round, const char *view, int64_t built, int64_t left,

@@ -31,8 +31,8 @@ static bool end(task *self, bool writing) {
   mv_connection *connection = self->round->connection;
   if (!mv_execute(connection->database, self->status, "COMMIT"))
     sqlite3_exec(connection->handle, "ROLLBACK", NULL, NULL, NULL);
-  if (writing)
-    self->round->give_way(self->round);
+  if (writing && !self->round->give_way(self->round))
+ mv_fail_code(self->status, SQLITE_INTERRUPT, "stopped");
   return mv_ok(self->status);
 }
 

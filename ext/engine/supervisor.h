@@ -10,8 +10,9 @@ typedef struct mv_round {
   bool surveys; /* look for new work, and not only go on with what is known */
   bool quiet;   /* nobody has written lately, so a tail that fills no shard is worth building */
 
-  /* Called after each write transaction, to give other writers their turn. */
-  void (*give_way)(struct mv_round *self);
+  /* Called after each write transaction, to give other writers their turn. Returns whether to go
+   * on: an interrupt that comes between two statements is lost. */
+  bool (*give_way)(struct mv_round *self);
   /* `error` is NULL, or why the view cannot be kept up. */
   void (*report)(struct mv_round *self, const char *view, int64_t built, int64_t left,
                  const char *error);
