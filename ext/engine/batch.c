@@ -116,6 +116,7 @@ static bool take_neighbour(computer *self, region *into, bool before) {
 
 static void replace(computer *self, const region *old, const mv_built *built) {
   mv_tree *tree = &self->batch->tree;
+  int64_t seconds = built->span.last.seconds - built->span.first.seconds;
   int shards = 0;
   for (mv_entry next; (next = mv_tree_after(tree, old->after, NULL)).shards &&
                       !mv_key_is_after(&next.last, &old->end);
@@ -124,6 +125,7 @@ static void replace(computer *self, const region *old, const mv_built *built) {
   mv_tree_put(tree, (mv_entry){.last = old->rows.last,
                                .base_rows = old->rows.rows,
                                .cell_count = built->cell_count,
+                               .extent = seconds < MV_MOST_EXTENT ? seconds : MV_MOST_EXTENT,
                                .cells = mv_tree_stage(tree, built->block),
                                .span = mv_tree_keep_span(tree, built->span)});
   bool shrank = mv_key_is_after(&old->end, &old->rows.last);

@@ -39,6 +39,7 @@ struct mv_builder {
   MV_LIST(mv_row_zone) zones;
   text_room key_room;
   size_t zone_rows;
+  uint64_t zone_bit;
   bool out_of_order; /* SQLite did not give the rows in key order */
   mv_buffer block;
 };
@@ -63,8 +64,8 @@ static inline int compare(const mv_value *a, const mv_value *b) {
   return mv_value_compare(a, b, NULL);
 }
 
-/* Returns the zone of the row. Equal keys stay in one. */
-static inline uint32_t observe_zone(mv_builder *self, const mv_time *time, const mv_value *key) {
+/* Returns the bit of the row's zone. Equal keys stay in one. */
+static inline uint64_t observe_zone(mv_builder *self, const mv_time *time, const mv_value *key) {
   mv_row_zone *zone = self->zones.count ? &self->zones.items[self->zones.count - 1] : NULL;
   int order = zone ? compare(key, &zone->last) : 1;
   self->out_of_order |= order < 0;
@@ -75,6 +76,7 @@ static inline uint32_t observe_zone(mv_builder *self, const mv_time *time, const
       return 0;
     zone = &self->zones.items[self->zones.count - 1];
     self->zone_rows = 0;
+    self->zone_bit = mv_zone_bit(self->zones.count - 1);
     self->key_room = (text_room){0};
   }
   self->zone_rows++;
@@ -87,7 +89,7 @@ static inline uint32_t observe_zone(mv_builder *self, const mv_time *time, const
       zone->last_second = time->instant.seconds;
   }
   zone->forms |= time->form;
-  return (uint32_t)self->zones.count - 1;
+  return self->zone_bit;
 }
 
 static uint32_t add_slice(mv_builder *self, uint32_t slot) {
@@ -126,9 +128,8 @@ static uint32_t observe(mv_row_observer *observer, uint32_t slot, const mv_time 
   mv_bucket *bucket = &self->buckets.items[slot];
   mv_time_span *span = &bucket->span;
   bool fresh = span->rows++ == 0;
-  bucket->last_zone = key ? observe_zone(self, time, key) : 0;
-  if (fresh)
-    bucket->first_zone = bucket->last_zone;
+  if (key)
+    bucket->zones |= observe_zone(self, time, key);
   span->forms |= time->form;
   if (!(time->form & MV_FORMS_TIMED))
     return slot;
@@ -202,7 +203,7 @@ static void make_one_zone(mv_builder *self, const mv_time_span *span) {
   self->zones.items[0] = (mv_row_zone){self->zones.items[0].last, span->forms, span->first.seconds,
                                        span->last.seconds};
   for (size_t i = 0; i < self->buckets.count; i++)
-    self->buckets.items[i].first_zone = self->buckets.items[i].last_zone = 0;
+    self->buckets.items[i].zones = mv_zone_bit(0);
 }
 
 mv_built mv_build(mv_builder *self, mv_range range) {

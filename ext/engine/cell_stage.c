@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "engine/collation.h"
+#include "engine/time_index.h"
 #include "sql/token.h"
 
 static bool has_bit(uint64_t bits, size_t index) {
@@ -116,6 +117,8 @@ void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *stat
     question.constraint_count += mv_hint_constraint(
         view, &request->hints[i], &constraints[question.constraint_count], arena, status);
   }
+  if (!question.materialized_only && range.after.type == MV_NULL && range.last.type == MV_NULL)
+    question.conditions = mv_index_conditions(view, state, &reading->window, arena, status);
   mv_cell_table *table = &stage->table;
   if (!mv_source_open_table(&source, question.key_count, question.partial_count, table, arena,
                             status) ||

@@ -317,6 +317,7 @@ void mv_feed_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
 typedef struct stretch {
   const mv_range *range;
   bool keyless;
+  const char *condition; /* or NULL */
 } stretch;
 
 /* Ends the SELECT that `sql` begins. */
@@ -381,7 +382,7 @@ static void feed(mv_feed *self, stretch rows, const mv_positions *only) {
   mv_put_text(&self->sql, fits_a_call ? "SELECT " MV_FEED_FUNCTION "(" : "SELECT ");
   mv_put_text(&self->sql, self->columns);
   mv_put_text(&self->sql, fits_a_call ? ")" : "");
-  mv_statement select = prepare(self, rows, only ? NULL : self->slicer->sieve);
+  mv_statement select = prepare(self, rows, rows.condition);
   mv_feed *outer = connection->feed;
   connection->feed = self;
   self->only = only;
@@ -400,10 +401,15 @@ static void feed(mv_feed *self, stretch rows, const mv_positions *only) {
     name_unreadable_row(self, rows);
 }
 
+/* Zones have narrowed a cut bucket down already, and the sieve would cost more than it saves. */
 void mv_feed_range(mv_feed *self, const mv_range *range, const mv_positions *only) {
-  feed(self, (stretch){range, false}, only);
+  feed(self, (stretch){range, false, only ? NULL : self->slicer->sieve}, only);
 }
 
 void mv_feed_keyless(mv_feed *self) {
-  feed(self, (stretch){NULL, true}, NULL);
+  feed(self, (stretch){NULL, true, NULL}, NULL);
+}
+
+void mv_feed_where(mv_feed *self, const char *condition) {
+  feed(self, (stretch){NULL, false, condition}, NULL);
 }

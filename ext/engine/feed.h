@@ -30,6 +30,9 @@ void mv_feed_range(mv_feed *feed, const mv_range *range, const mv_positions *onl
 /* The rows whose shard key is NULL. */
 void mv_feed_keyless(mv_feed *feed);
 
+/* The rows that pass a condition, which may use the slicer's parameters, found as SQLite likes. */
+void mv_feed_where(mv_feed *feed, const char *condition);
+
 /* Accepts NULL. */
 void mv_feed_close(mv_feed *feed);
 

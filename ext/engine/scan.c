@@ -167,18 +167,24 @@ static void scan_all(scan *self, bool use_partials) {
     split_over(self, first, true, (mv_range){0});
   if (!mv_ok(&first->view->fault) || !mv_ok(self->table->status))
     return;
-  bool whole = from_the_start && question->range.last.type == MV_NULL;
+  for (size_t i = 0; i < question->conditions.count && feed_of(self); i++)
+    mv_feed_where(self->feed, question->conditions.items[i]);
+  if (question->conditions.count)
+    return;
   bool has_partials = question->materialized_only;
   for (size_t i = 0; i < question->source_count; i++)
     has_partials |= question->sources[i].state->root.count > 0;
-  if (use_partials && has_partials && !first->state->problem)
+  use_partials &= has_partials && !first->state->problem;
+  if (!use_partials && from_the_start && question->range.last.type == MV_NULL) {
+    if (feed_of(self))
+      mv_feed_range(self->feed, NULL, NULL);
+    return;
+  }
+  if (use_partials)
     scan_source(self, first, question->range);
   else if (feed_of(self))
-    mv_feed_range(self->feed, whole ? NULL : &question->range, NULL);
-  else
-    return;
-  bool keyless_are_read = whole && !(use_partials && has_partials && !first->state->problem);
-  if (from_the_start && !keyless_are_read && first->view->capture.key_may_be_null && feed_of(self))
+    mv_feed_range(self->feed, &question->range, NULL);
+  if (from_the_start && first->view->capture.key_may_be_null && feed_of(self))
     mv_feed_keyless(self->feed);
 }
 

@@ -25,6 +25,8 @@ typedef struct mv_question {
   mv_slicer *slicer;
   const mv_constraint *constraints;
   size_t constraint_count;
+  /* If there are any, all rows are read raw: these conditions hold each wanted row once. */
+  mv_names conditions;
   bool materialized_only;
   bool with_history;
   mv_range range; /* of shard keys; all zeros for all rows */

@@ -75,11 +75,9 @@ static void put_groups(const writer *self, const uint32_t *cells, const uint32_t
 static void put_zones(const writer *self, const mv_bucket *buckets, size_t bucket_count,
                       const mv_row_zone *zones, size_t count, mv_value *keys) {
   mv_buffer part = {0};
-  for (int last = 0; last < 2; last++) {
-    for (size_t i = 0; i < bucket_count; i++)
-      self->lane[i] = last ? buckets[i].last_zone : buckets[i].first_zone;
-    mv_put_integers(&part, self->lane, bucket_count);
-  }
+  for (size_t i = 0; i < bucket_count; i++)
+    self->lane[i] = (int64_t)buckets[i].zones;
+  mv_put_integers(&part, self->lane, bucket_count);
   for (size_t i = 0; i < count; i++)
     keys[i] = zones[i].last;
   mv_put_values(&part, keys, count);
@@ -210,8 +208,7 @@ void mv_block_keys_free(mv_block_keys *keys) {
 
 bool mv_get_block_zones(const mv_cell_block *block, mv_block_zones *zones, mv_status *status) {
   mv_reader reader = mv_reader_of(block->zones);
-  zones->firsts = mv_get_integers(&reader, block->bucket_count);
-  zones->lasts = mv_get_integers(&reader, block->bucket_count);
+  zones->of_buckets = mv_get_integers(&reader, block->bucket_count);
   zones->keys = mv_get_values(&reader, block->zone_count);
   zones->forms = mv_get_integers(&reader, block->zone_count);
   zones->first_seconds = mv_get_integers(&reader, block->zone_count);

@@ -5,7 +5,7 @@
  *             sized(zones) varint(partials) partials * sized(column)
  *   keys    = for each group: varint(bytes shared with the key before) sized(the rest)
  *   buckets = spans integers(where each bucket's cells end)
- *   zones   = integers(each bucket's first zone) integers(and its last)
+ *   zones   = integers(for each bucket, the bits of the zones that it has rows in)
  *             values(last key) integers(forms) integers(first second) integers(seconds)
  *
  * Cells are in order of bucket and then of group, so a bucket that has every group needs no bytes
@@ -22,9 +22,14 @@
 #include "format/seal.h"
 #include "format/span.h"
 
+/* A full shard of the default size has fewer zones than there are bits. */
+static inline uint64_t mv_zone_bit(size_t zone) {
+  return (uint64_t)1 << zone % MV_WIDEST_PACKED;
+}
+
 typedef struct mv_bucket {
   mv_time_span span;
-  uint32_t first_zone, last_zone;
+  uint64_t zones; /* mv_zone_bit() of each that it has rows in */
 } mv_bucket;
 
 typedef struct mv_row_zone {
@@ -76,7 +81,7 @@ static inline mv_bytes mv_block_key(const mv_block_keys *keys, uint32_t group) {
 }
 
 typedef struct mv_block_zones {
-  mv_integers firsts, lasts; /* by bucket */
+  mv_integers of_buckets;
   mv_values keys;
   mv_integers forms, first_seconds, seconds;
 } mv_block_zones;

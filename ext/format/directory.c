@@ -13,6 +13,8 @@ void mv_entry_add(mv_entry *total, const mv_entry *next) {
   total->last = next->last;
   total->base_rows += next->base_rows;
   total->cell_count += next->cell_count;
+  total->extent =
+      total->extent + next->extent < MV_MOST_EXTENT ? total->extent + next->extent : MV_MOST_EXTENT;
   total->shards += next->shards;
   total->changed += next->changed;
   total->unbuilt += next->unbuilt;
@@ -37,7 +39,7 @@ void mv_put_directory(mv_buffer *buffer, const mv_entry *entries, size_t count) 
     mv_put_byte(buffer, entry->settled);
     put_reference(buffer, entry->cells);
     put_reference(buffer, entry->children);
-    const int64_t counts[] = {entry->base_rows, entry->cell_count, entry->shards,
+    const int64_t counts[] = {entry->base_rows, entry->cell_count, entry->extent, entry->shards,
                               entry->changed,   entry->unbuilt,    entry->held};
     for (size_t j = 0; j < MV_COUNT(counts); j++)
       mv_put_varint(buffer, (uint64_t)counts[j]);
@@ -69,6 +71,7 @@ static void get_entry(mv_reader *reader, mv_entry *entry) {
   entry->children = get_reference(reader);
   entry->base_rows = get_count(reader);
   entry->cell_count = get_count(reader);
+  entry->extent = get_count(reader);
   entry->shards = get_count(reader);
   entry->changed = get_count(reader);
   entry->unbuilt = get_count(reader);

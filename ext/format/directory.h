@@ -4,8 +4,8 @@
  *
  *   directory = block of: varint(count) spans count * entry
  *   entry     = value(last) byte(level) byte(settled) reference(cells) reference(children)
- *               varint(base rows) varint(cells) varint(shards)
- *               varint(changed) varint(unbuilt) varint(held)
+ *               varint(base rows) varint(cells) varint(extent)
+ *               varint(shards) varint(changed) varint(unbuilt) varint(held)
  *               value(least written key) value(greatest written key)
  *   reference = varint(id) [u64(checksum), unless the id is 0] */
 #ifndef MV_FORMAT_DIRECTORY_H
@@ -18,6 +18,8 @@ enum {
   MV_FAN_OUT = 16,
   MV_MAX_LEVEL = 16, /* 16^16 shards are more than there are rowids */
 };
+
+#define MV_MOST_EXTENT ((int64_t)1 << 43)
 
 /* The keys from `least` to `greatest`, both included. NULLs make it empty. */
 typedef struct mv_keys {
@@ -37,6 +39,7 @@ typedef struct mv_entry {
   mv_reference children; /* of a tier */
   int64_t base_rows;     /* also those that WHERE rejects, when last counted */
   int64_t cell_count;    /* in the shards, when last built */
+  int64_t extent; /* the seconds that the shards span, added up: more than `span` if they overlap */
   int64_t shards;
   int64_t changed; /* shards written to since they were built */
   int64_t unbuilt;

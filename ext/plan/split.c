@@ -20,7 +20,7 @@ typedef struct visit {
 typedef struct cuts {
   mv_positions positions;
   bool adjacent; /* the last bucket looked at was cut too */
-  uint32_t first_zone, last_zone;
+  uint64_t zones;
 } cuts;
 
 static void walk(splitter *self, const mv_entries *entries, mv_value after,
@@ -63,10 +63,7 @@ static void add_cut(splitter *self, const mv_cell_block *block, uint32_t bucket,
       bucket + 1 < block->bucket_count ? mv_position_at(&block->spans, bucket + 1) : MV_DUSK};
   if (!cut->positions.count && !mv_get_block_zones(block, &self->zones, self->split.status))
     return;
-  uint32_t first_zone = (uint32_t)mv_integer_at(&self->zones.firsts, bucket);
-  uint32_t last_zone = (uint32_t)mv_integer_at(&self->zones.lasts, bucket);
-  cut->first_zone = first_zone < cut->first_zone ? first_zone : cut->first_zone;
-  cut->last_zone = last_zone > cut->last_zone ? last_zone : cut->last_zone;
+  cut->zones |= (uint64_t)mv_integer_at(&self->zones.of_buckets, bucket);
   if (cut->adjacent)
     cut->positions.items[cut->positions.count - 1].to = positions.to;
   else
@@ -98,7 +95,7 @@ static void judge_buckets(splitter *self, const visit *node, const mv_cell_block
 
 /* Merges the buckets that the slicer takes whole, and returns those that it cuts. */
 static cuts merge_buckets(splitter *self, const visit *node, const mv_cell_block *block) {
-  cuts cut = {.first_zone = UINT32_MAX};
+  cuts cut = {0};
   self->runs.count = 0;
   for (size_t i = 0; i < (node->only ? node->only->count : 1); i++)
     judge_buckets(self, node, block, node->only ? node->only->items[i] : MV_ALL_TIME, &cut);
@@ -144,7 +141,7 @@ static void read_zones(splitter *self, const visit *node, const mv_cell_block *b
     if (i < block->zone_count) {
       mv_row_zone zone = mv_block_zone(&zones, i);
       last = i + 1 < block->zone_count ? zone.last : node->entry->last;
-      read = cut ? i >= cut->first_zone && i <= cut->last_zone
+      read = cut ? (cut->zones & mv_zone_bit(i)) != 0
                  : mv_key_is_after(&written->greatest, &after) &&
                        !mv_key_is_after(&written->least, &last);
       read = cut ? read && zone_is_wanted(&zone, &wanted, only)

@@ -24,6 +24,7 @@ struct mv_database {
   sqlite3 *handle;
   int references; /* the owner's and the module's */
   bool anchored;
+  bool known_utf8; /* until some schema's epoch moves */
   uint64_t clock;
   uint64_t failures_outside_writing;
   size_t used;
@@ -299,8 +300,10 @@ uint64_t mv_schema_epoch(mv_database *database, const char *schema, mv_status *s
   uint64_t epoch = ++database->clock;
   if (probe.entry) {
     int reprepared = sqlite3_stmt_status(probe.handle, SQLITE_STMTSTATUS_REPREPARE, 0);
-    if (!probe.entry->epoch || probe.entry->reprepared != reprepared)
+    if (!probe.entry->epoch || probe.entry->reprepared != reprepared) {
       probe.entry->epoch = epoch;
+      database->known_utf8 = false;
+    }
     probe.entry->reprepared = reprepared;
     epoch = probe.entry->epoch;
   }
@@ -308,9 +311,11 @@ uint64_t mv_schema_epoch(mv_database *database, const char *schema, mv_status *s
 }
 
 bool mv_database_is_utf8(mv_database *database, mv_status *status) {
+  if (database->known_utf8)
+    return true;
   mv_statement probe = mv_prepare_text(database, status, "SELECT CAST('a' AS BLOB) = x'61'");
   bool utf8 = !mv_step(&probe) || mv_column_integer(&probe, 0);
-  mv_finish(&probe);
+  database->known_utf8 = mv_finish(&probe) && utf8;
   return utf8;
 }
 
