@@ -8,8 +8,8 @@ struct mv_dictionary_slot {
   uint32_t number; /* plus one, so that 0 is a free slot */
 };
 
-static struct mv_dictionary_slot *probe(const mv_dictionary *dictionary, mv_bytes entry,
-                                        uint32_t hash) {
+MV_INLINE struct mv_dictionary_slot *probe(const mv_dictionary *dictionary, mv_bytes entry,
+                                           uint32_t hash) {
   size_t mask = dictionary->slot_count - 1;
   for (size_t i = hash & mask;; i = (i + 1) & mask) {
     struct mv_dictionary_slot *slot = &dictionary->slots[i];
@@ -51,6 +51,12 @@ uint32_t mv_dictionary_add(mv_dictionary *dictionary, mv_bytes entry, mv_status 
     *slot = (struct mv_dictionary_slot){hash, (uint32_t)dictionary->ends.count};
   }
   return slot->number - 1;
+}
+
+void mv_dictionary_expect(const mv_dictionary *dictionary, mv_bytes entry) {
+  enum { CACHED_SLOTS = 1 << 16 };
+  if (dictionary->slot_count > CACHED_SLOTS)
+    __builtin_prefetch(&dictionary->slots[(uint32_t)mv_hash(entry) & (dictionary->slot_count - 1)]);
 }
 
 uint32_t mv_dictionary_find(const mv_dictionary *dictionary, mv_bytes entry) {

@@ -17,6 +17,9 @@ typedef struct mv_dictionary {
 /* The entry's number, which is the former count if it is new. MV_NONE on failure. */
 uint32_t mv_dictionary_add(mv_dictionary *dictionary, mv_bytes entry, mv_status *status);
 
+/* Starts fetching the memory that adding this entry will need, if the dictionary is large. */
+void mv_dictionary_expect(const mv_dictionary *dictionary, mv_bytes entry);
+
 /* MV_NONE if it is not there. */
 uint32_t mv_dictionary_find(const mv_dictionary *dictionary, mv_bytes entry);
 

@@ -2,6 +2,8 @@
 
 #include "format/key_order.h"
 
+enum { LOOK_AHEAD = 9, CACHED_ROWS = 4096 };
+
 static mv_cell_rows *owner(mv_rows *rows) {
   return (mv_cell_rows *)((char *)rows - offsetof(mv_cell_rows, rows));
 }
@@ -19,8 +21,25 @@ static mv_value finalize(const mv_cell_rows *self, const mv_measure *measure, vo
   return blob;
 }
 
+/* Sorted cells lie all over memory. Each step needs what the one before fetched some rows ago. */
+MV_INLINE void look_ahead(const mv_cell_rows *self, size_t row) {
+  const mv_cell_table *table = self->table;
+  const uint32_t *order = self->order + row;
+  for (int i = 0; i < table->column_count; i++)
+    __builtin_prefetch(mv_cell_state(&table->columns[i], order[LOOK_AHEAD]));
+  __builtin_prefetch(&table->cells.items[order[LOOK_AHEAD]]);
+  __builtin_prefetch(
+      &table->groups.ends.items[table->cells.items[order[LOOK_AHEAD * 2 / 3]].group]);
+  __builtin_prefetch(
+      mv_dictionary_entry(&table->groups, table->cells.items[order[LOOK_AHEAD / 3]].group).data);
+}
+
 static mv_value value_at(mv_rows *rows, size_t row, int column) {
-  const mv_cell_rows *self = owner(rows);
+  mv_cell_rows *self = owner(rows);
+  if (row != self->last_row && rows->count > CACHED_ROWS && self->order &&
+      row + LOOK_AHEAD < rows->count)
+    look_ahead(self, row);
+  self->last_row = row;
   const mv_cell_table *table = self->table;
   uint32_t cell = self->order ? self->order[row] : (uint32_t)row;
   if (column < self->slot_width)

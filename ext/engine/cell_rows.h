@@ -17,6 +17,7 @@ typedef struct mv_cell_rows {
   mv_arena *arena;
 
   mv_rows rows;
+  size_t last_row;
   uint32_t *order; /* the cell of each row; NULL while they are in the table's order */
 } mv_cell_rows;
 

@@ -7,13 +7,18 @@ bool mv_cell_table_open(mv_cell_table *table, int key_count, int column_count, m
   return table->columns != NULL;
 }
 
-void mv_cell_table_clear(mv_cell_table *table) {
+static void release_states(const mv_cell_table *table) {
   for (int i = 0; i < table->column_count && table->cells.count; i++) {
     const mv_partial_kind *kind = table->columns[i].context.kind;
     for (uint32_t cell = 0; kind->release && cell < table->cells.count; cell++)
       kind->release(kind, mv_cell_state(&table->columns[i], cell));
-    memset(table->columns[i].states, 0, table->cells.count * kind->size);
   }
+}
+
+void mv_cell_table_clear(mv_cell_table *table) {
+  release_states(table);
+  for (int i = 0; i < table->column_count && table->cells.count; i++)
+    memset(table->columns[i].states, 0, table->cells.count * table->columns[i].context.kind->size);
   table->cells.count = table->recent.count = table->other_cells.count = 0;
   table->clearings++;
   mv_dictionary_clear(&table->groups);
@@ -21,7 +26,7 @@ void mv_cell_table_clear(mv_cell_table *table) {
 }
 
 void mv_cell_table_free(mv_cell_table *table) {
-  mv_cell_table_clear(table);
+  release_states(table);
   for (int i = 0; i < table->column_count; i++)
     sqlite3_free(table->columns[i].states);
   sqlite3_free(table->columns);

@@ -4,6 +4,8 @@
 #define UNSEEN MV_NONE
 #define UNWANTED (MV_NONE - 1)
 
+enum { LOOK_AHEAD = 8 };
+
 void mv_merger_begin(mv_merger *merger, const mv_cell_block *block) {
   merger->block = block;
   merger->mapped = false;
@@ -14,6 +16,8 @@ static uint32_t map_group(mv_merger *merger, uint32_t stored_group) {
   mv_cell_table *table = merger->table;
   mv_bytes key = mv_block_key(&merger->keys, stored_group);
   mv_reader reader = mv_reader_of(key);
+  if (stored_group + LOOK_AHEAD < merger->block->group_count)
+    mv_dictionary_expect(&table->groups, mv_block_key(&merger->keys, stored_group + LOOK_AHEAD));
   mv_value *stored = merger->values.items;
   mv_value *kept = stored;
   for (int i = 0; i < merger->stored_keys; i++)

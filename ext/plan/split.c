@@ -70,9 +70,27 @@ static void add_cut(splitter *self, const mv_cell_block *block, uint32_t bucket,
     cut->adjacent = MV_PUSH(cut->positions, positions, self->split.status);
 }
 
+/* Of a block's buckets from `timed` on, only `first` up to `end` can hold wanted rows. */
+typedef struct nearby {
+  uint32_t timed, first, end;
+} nearby;
+
+/* The buckets of a shard do not overlap, so only the last that starts before an instant reaches it.
+ */
+static nearby buckets_nearby(const splitter *self, const visit *node, const mv_cell_block *block) {
+  enum { FEW_BUCKETS = 32 };
+  if (block->bucket_count <= FEW_BUCKETS || node->slot != MV_CUT)
+    return (nearby){0, 0, block->bucket_count};
+  mv_interval wanted = self->split.slicer->wanted(self->split.slicer, &node->entry->span);
+  uint32_t timed = mv_bucket_search(block, (mv_instant){-MV_SECONDS_LIMIT, 0});
+  uint32_t first = node->entry->level ? 0 : mv_bucket_search(block, wanted.from);
+  uint32_t end = mv_bucket_search(block, wanted.to);
+  return (nearby){timed, first ? first - 1 : 0, end > timed ? end : timed};
+}
+
 /* Judges the buckets whose positions lie in the interval. */
 static void judge_buckets(splitter *self, const visit *node, const mv_cell_block *block,
-                          mv_interval interval, cuts *cut) {
+                          mv_interval interval, const nearby *near, cuts *cut) {
   uint32_t first = node->only ? mv_bucket_search(block, interval.from) : 0;
   uint32_t end = node->only ? mv_bucket_search(block, interval.to) : block->bucket_count;
   if (node->slot != MV_CUT && first < end) {
@@ -81,6 +99,13 @@ static void judge_buckets(splitter *self, const visit *node, const mv_cell_block
   }
   cut->adjacent = false;
   for (uint32_t bucket = first; bucket < end && mv_ok(self->split.status); bucket++) {
+    if (bucket >= near->timed && bucket < near->first) {
+      bucket = near->first - 1;
+      cut->adjacent = false;
+      continue;
+    }
+    if (bucket >= near->end)
+      break;
     mv_time_span span = mv_span_at(&block->spans, bucket);
     uint32_t slot = self->split.slicer->judge(self->split.slicer, &span, self->split.status);
     if (slot == MV_CUT) {
@@ -96,9 +121,10 @@ static void judge_buckets(splitter *self, const visit *node, const mv_cell_block
 /* Merges the buckets that the slicer takes whole, and returns those that it cuts. */
 static cuts merge_buckets(splitter *self, const visit *node, const mv_cell_block *block) {
   cuts cut = {0};
+  nearby near = buckets_nearby(self, node, block);
   self->runs.count = 0;
   for (size_t i = 0; i < (node->only ? node->only->count : 1); i++)
-    judge_buckets(self, node, block, node->only ? node->only->items[i] : MV_ALL_TIME, &cut);
+    judge_buckets(self, node, block, node->only ? node->only->items[i] : MV_ALL_TIME, &near, &cut);
   uint32_t taken = 0;
   for (size_t i = 0; i < self->runs.count; i++)
     taken += self->runs.items[i].end - self->runs.items[i].first;
