@@ -104,7 +104,7 @@ mv_ascending mv_get_ascending(mv_reader *reader) {
   if (count)
     list.latest = (uint64_t)mv_get_signed(reader);
   if (count > 1) {
-    reader->failed |= count > reader->left;
+    reader->failed |= count / 8 > reader->left;
     list.gaps = mv_get_integers(reader, (size_t)count);
   }
   list.count = reader->failed ? 0 : (size_t)count;

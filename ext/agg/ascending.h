@@ -2,8 +2,8 @@
  *
  *   ascending = 0 | 1 signed(first) | varint(count) signed(first) integers(gaps)
  *
- * The first gap is 0 and the others are not, so a gap takes at least a byte. A damaged count
- * therefore cannot make a reader do more work than there are bytes. */
+ * The first gap is 0 and the others are not, so a gap takes at least a bit. A damaged count
+ * therefore cannot make a reader do more work than there are bits. */
 #ifndef MV_AGG_ASCENDING_H
 #define MV_AGG_ASCENDING_H
 
