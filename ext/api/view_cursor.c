@@ -60,9 +60,10 @@ static void open_answer(view_cursor *cursor, bool with_hints) {
     return;
   bool typed = check_columns(table, view, &cursor->status);
   request.hint_count = typed && with_hints ? request.hint_count : 0;
-  cursor->reusable = typed && !request.hint_count;
   cursor->changes = sqlite3_total_changes64(table->connection->handle);
   cursor->answer = mv_answer_open(view, &request, &cursor->status);
+  bool whole = cursor->answer && mv_answer_can_rewind(cursor->answer);
+  cursor->reusable = whole && typed && !request.hint_count;
 }
 
 int mv_view_cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int argc,

@@ -10,9 +10,12 @@ struct mv_answer {
   mv_view *view;
   mv_status *status;
   mv_arena arena;
+  mv_request request;
   mv_state state;
   mv_reading reading;
   mv_cell_stage stage;
+  mv_arena stage_arena;
+  bool in_portions;
   mv_stored_rows stored; /* what the join gives, or a snapshot holds */
 
   mv_rows *rows;    /* the last stage's, unless a snapshot's SELECT runs */
@@ -70,11 +73,23 @@ static void open_snapshot(mv_answer *self) {
     self->sql = self->view->definition->snapshot_sql;
 }
 
-static void open_stages(mv_answer *self, const mv_request *request) {
+/* The connection may have written since the last portion, so the state is read again. */
+static void next_portion(mv_answer *self) {
+  mv_value after = self->stage.more;
+  mv_cell_stage_free(&self->stage);
+  mv_arena_free(&self->stage_arena);
+  self->position = 0;
+  if (mv_state_read(self->view, &self->state, &self->stage_arena, self->status))
+    mv_cell_stage_run(&self->stage, self->view, &self->state, &self->request, &self->reading, after,
+                      &self->stage_arena, self->status);
+}
+
+static void open_stages(mv_answer *self) {
   const mv_definition *definition = self->view->definition;
-  mv_cell_stage_run(&self->stage, self->view, &self->state, request, &self->reading, (mv_range){0},
-                    &self->arena, self->status);
+  mv_cell_stage_run(&self->stage, self->view, &self->state, &self->request, &self->reading,
+                    (mv_value){0}, &self->stage_arena, self->status);
   self->rows = &self->stage.cells.rows;
+  self->in_portions = self->stage.more.type != MV_NULL;
   if (definition->join[0] && mv_ok(self->status))
     run_join(self);
   if (self->reading.fill && mv_ok(self->status))
@@ -90,6 +105,7 @@ mv_answer *mv_answer_open(mv_view *view, const mv_request *request, mv_status *s
     return NULL;
   }
   self->view = view;
+  self->request = *request;
   self->status = self->statement.status = status;
   for (size_t i = 0; i < request->hint_count; i++) {
     for (size_t j = 0; j < request->hints[i].value_count; j++)
@@ -103,7 +119,7 @@ mv_answer *mv_answer_open(mv_view *view, const mv_request *request, mv_status *s
     if (view->definition->kind == MV_VIEW_SNAPSHOT)
       open_snapshot(self);
     else
-      open_stages(self, request);
+      open_stages(self);
   }
   if (mv_ok(status))
     return self;
@@ -123,6 +139,9 @@ static bool is_skipped(const mv_answer *self, size_t row) {
 
 bool mv_answer_next(mv_answer *self) {
   if (!self->sql) {
+    while (self->position >= self->rows->count && self->stage.more.type != MV_NULL &&
+           mv_ok(self->status))
+      next_portion(self);
     while (self->position < self->rows->count && is_skipped(self, self->position))
       self->position++;
     return self->position++ < self->rows->count;
@@ -136,6 +155,10 @@ bool mv_answer_next(mv_answer *self) {
     return true;
   mv_finish(&self->statement);
   return false;
+}
+
+bool mv_answer_can_rewind(const mv_answer *self) {
+  return !self->in_portions;
 }
 
 void mv_answer_rewind(mv_answer *self, const mv_hint *hints, size_t hint_count) {
@@ -178,6 +201,7 @@ void mv_answer_close(mv_answer *self) {
   sqlite3_free(self->stored.values.items);
   mv_cell_stage_free(&self->stage);
   mv_window_free(&self->reading.window);
+  mv_arena_free(&self->stage_arena);
   mv_arena_free(&self->skips_arena);
   mv_arena_free(&self->arena);
   mv_view_release(self->view);

@@ -6,12 +6,15 @@
 
 typedef struct mv_answer mv_answer;
 
-/* The query takes over the reference to the view, also on failure, and copies nothing else that it
- * needs later. `status` gets its failures for as long as it is open. NULL on failure. */
+/* The answer takes over the reference to the view, also on failure. What the request points to must
+ * last while it is read, and `status` gets its failures. NULL on failure. */
 mv_answer *mv_answer_open(mv_view *view, const mv_request *request, mv_status *status);
 
 /* Moves to the first or next row. Returns whether there is one. */
 bool mv_answer_next(mv_answer *answer);
+
+/* False if its rows come in portions. */
+bool mv_answer_can_rewind(const mv_answer *answer);
 
 /* Goes back to before the first row, without computing the answer again. From now on it may skip
  * the rows that cannot pass the hints, which must last while it is read. */

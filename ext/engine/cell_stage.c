@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "engine/collation.h"
 #include "engine/time_index.h"
+#include "engine/tree.h"
 #include "sql/token.h"
 
 static bool has_bit(uint64_t bits, size_t index) {
@@ -93,8 +94,49 @@ static void sort_cells(mv_cell_stage *stage, const mv_view *view, const mv_windo
   sqlite3_free(order);
 }
 
+static bool comes_in_portions(const mv_view *view, const mv_state *state,
+                              const mv_reading *reading) {
+  const mv_definition *definition = view->definition;
+  return definition->kind == MV_VIEW_ROWS && !definition->join[0] && !definition->finish &&
+         !reading->window.grain.kind && !state->problem && view->capture.key_is_rowid;
+}
+
+/* Passes what may hold rows of the window. */
+typedef struct window_test {
+  mv_shard_test test;
+  mv_slicer *slicer;
+  mv_status *status;
+} window_test;
+
+static bool meets_window(const mv_shard_test *test, const mv_entry *entry) {
+  const window_test *self = (const window_test *)test;
+  return !mv_entry_is_current(entry) ||
+         self->slicer->judge(self->slicer, &entry->span, self->status) != MV_OUTSIDE;
+}
+
+/* Where some shards of the window end, or NULL if that is all there is. Any key would be right. */
+static mv_value end_of_portion(const mv_view *view, const mv_state *state, mv_reading *reading,
+                               mv_value after, mv_arena *arena, mv_status *status) {
+  enum { PORTION_ROWS = 8192 };
+  mv_status looking = {0};
+  window_test wanted = {{meets_window}, &reading->window.slicer, &looking};
+  mv_tree tree;
+  mv_tree_open(&tree, mv_view_blocks(view, false), state->stored_root, &looking);
+  mv_entry shard = {.last = after, .shards = 1};
+  for (int64_t rows = 0; rows < PORTION_ROWS && shard.shards;) {
+    shard = mv_tree_after(&tree, shard.last, &wanted.test);
+    rows += 1 + (mv_entry_is_current(&shard) ? shard.span.rows : shard.base_rows);
+  }
+  mv_value end = mv_value_keep(shard.last, arena, status);
+  mv_tree_close(&tree);
+  if (mv_failure_is_passing(&looking))
+    mv_status_move(status, &looking);
+  mv_status_clear(&looking);
+  return end;
+}
+
 void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *state,
-                       const mv_request *request, mv_reading *reading, mv_range range,
+                       const mv_request *request, mv_reading *reading, mv_value after,
                        mv_arena *arena, mv_status *status) {
   const mv_definition *definition = view->definition;
   mv_measure *measures = MV_NEW(arena, mv_measure, definition->measures.count, status);
@@ -111,14 +153,16 @@ void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *stat
                           .constraints = constraints,
                           .materialized_only = state->options.materialized_only,
                           .with_history = true,
-                          .range = range};
+                          .range = {.after = after}};
   for (size_t i = 0; i < request->hint_count; i++) {
     narrow(definition, &request->hints[i], reading);
     question.constraint_count += mv_hint_constraint(
         view, &request->hints[i], &constraints[question.constraint_count], arena, status);
   }
-  if (!question.materialized_only && range.after.type == MV_NULL && range.last.type == MV_NULL)
+  if (!question.materialized_only && after.type == MV_NULL)
     question.conditions = mv_index_conditions(view, state, &reading->window, arena, status);
+  if (!question.conditions.count && comes_in_portions(view, state, reading))
+    stage->more = question.range.last = end_of_portion(view, state, reading, after, arena, status);
   mv_cell_table *table = &stage->table;
   if (!mv_source_open_table(&source, question.key_count, question.partial_count, table, arena,
                             status) ||
@@ -140,4 +184,5 @@ void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *stat
 void mv_cell_stage_free(mv_cell_stage *stage) {
   mv_cell_rows_free(&stage->cells);
   mv_cell_table_free(&stage->table);
+  *stage = (mv_cell_stage){0};
 }

@@ -9,11 +9,14 @@
 typedef struct mv_cell_stage {
   mv_cell_table table;
   mv_cell_rows cells; /* [bucket, keys..., measures...] */
+  mv_value more;      /* the shard key after which rows are still to come, or NULL */
 } mv_cell_stage;
 
-/* `range` limits the shard keys. Release the stage, which starts zeroed, in any case. */
+/* Takes the rows above the shard key `after`. A view of rows that needs no later stage takes only
+ * some, so that memory stays small and a LIMIT is quick. Release the stage, which starts zeroed, in
+ * any case. */
 void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *state,
-                       const mv_request *request, mv_reading *reading, mv_range range,
+                       const mv_request *request, mv_reading *reading, mv_value after,
                        mv_arena *arena, mv_status *status);
 void mv_cell_stage_free(mv_cell_stage *stage);
 
