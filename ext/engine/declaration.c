@@ -2,7 +2,7 @@
 
 #include "sql/token.h"
 
-#define BUCKET_COLUMN ", bucket HIDDEN"
+#define BUCKET_COLUMN ", bucket BLOB HIDDEN"
 
 bool mv_declaration_has_bucket(const char *declaration) {
   static const char start[] = MV_WINDOW_COLUMNS BUCKET_COLUMN;

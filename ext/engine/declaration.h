@@ -13,8 +13,10 @@ typedef enum mv_hidden_column {
   MV_BUCKET = MV_WINDOW_ARGUMENTS /* not in every view */
 } mv_hidden_column;
 
+/* HIDDEN alone would give them NUMERIC affinity. */
 #define MV_WINDOW_COLUMNS                                                                          \
-  "CREATE TABLE x(window_from HIDDEN, window_to HIDDEN, window_grain HIDDEN, window_fill HIDDEN"
+  "CREATE TABLE x(window_from BLOB HIDDEN, window_to BLOB HIDDEN, window_grain BLOB HIDDEN, "      \
+  "window_fill BLOB HIDDEN"
 
 /* In the view's arena. NULL on failure. */
 const char *mv_declaration_of(mv_view *view, mv_status *status);
