@@ -119,7 +119,7 @@ class Flights(unittest.TestCase):
     def test_the_95th_percentile_of_delay_per_carrier_and_month(self):
         self.create(
             """SELECT carrier, approx_percentile(dep_delay, 0.95) AS p95 FROM flights
-            WHERE dep_delay NOT NULL GROUP BY carrier"""
+            GROUP BY carrier"""
         )
         delays = {}
         for month, carrier, delay in self.shell(
@@ -127,7 +127,7 @@ class Flights(unittest.TestCase):
             FROM flights WHERE dep_delay NOT NULL ORDER BY 1, 2, 3;"""
         ):
             delays.setdefault((month, carrier), []).append(delay)
-        estimates = self.shell("SELECT bucket, * FROM v(NULL, NULL, '1mo');")
+        estimates = self.shell("SELECT bucket, * FROM v(NULL, NULL, '1mo') WHERE p95 NOT NULL;")
         self.assertEqual([row[:2] for row in estimates], list(delays))
         for month, carrier, estimate in estimates:
             ranked = delays[month, carrier]
