@@ -35,8 +35,7 @@ void cli_check(cli_run *run) {
   cli_names views = cli_view_names(run);
   cli_report report = {.run = run};
   for (size_t i = 0; i < views.count; i++)
-    cli_report_rows(&report, cli_prepare(run, "SELECT %Q AS view, * FROM mview_check(%Q)",
-                                         views.names[i], views.names[i]));
+    cli_report_rows(&report, cli_prepare(run, "SELECT * FROM mview_check(%Q)", views.names[i]));
   size_t problems = cli_report_end(&report, views.count ? "No problems." : "No views.");
   if (problems)
     cli_fail(run, CLI_PROBLEMS, "found %lld problem%s; mview DB rebuild VIEW builds a view again",

@@ -47,7 +47,8 @@ void cli_drop(cli_run *run) {
   cli_report report = {.run = run};
   cli_execute(run, "BEGIN IMMEDIATE");
   for (int i = 0; i < run->count; i++)
-    cli_report_rows(&report, cli_prepare(run, "SELECT * FROM mview_drop(%Q)", run->arguments[i]));
+    cli_report_rows(
+        &report, cli_prepare(run, "SELECT name AS dropped FROM mview_drop(%Q)", run->arguments[i]));
   cli_execute(run, "COMMIT");
   cli_report_end(&report, NULL);
 }
@@ -61,11 +62,10 @@ void cli_uninstall(cli_run *run) {
   cli_report report = {.run = run};
   cli_execute(run, "PRAGMA secure_delete = ON; BEGIN IMMEDIATE");
   cli_names views = cli_view_names(run);
-  for (size_t i = 0; i < views.count; i++) {
-    /* This fails, and the whole command with it, while the view holds retired history. */
-    cli_execute(run, "DROP TABLE main.\"%w\"", views.names[i]);
-    cli_report_rows(&report, cli_prepare(run, "SELECT %Q AS dropped", views.names[i]));
-  }
+  /* Not DROP TABLE, which cannot say why it refuses a view that holds retired history. */
+  for (size_t i = 0; i < views.count; i++)
+    cli_report_rows(&report,
+                    cli_prepare(run, "SELECT name AS dropped FROM mview_drop(%Q)", views.names[i]));
   for (char *drop; (drop = cli_select_text(run, "%s", next_leftover));)
     cli_execute(run, "%z", drop);
   cli_execute(run, "COMMIT");

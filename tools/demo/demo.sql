@@ -11,13 +11,14 @@ FROM (SELECT value, value * 2654435761 % 4294967291 AS dice FROM generate_series
 
 .print
 .print "2. A view of it."
-.print
-.echo on
 CREATE VIRTUAL TABLE sales USING mview(
   (SELECT product, count(*) AS n, sum(cents) AS cents, max(cents) AS dearest
      FROM orders WHERE status = 'paid' GROUP BY product),
   time = ts, time_bucket = '1h');
-.echo off
+.mode list
+.headers off
+SELECT sql || ';' FROM sqlite_master WHERE name = 'sales';
+.mode box
 
 .print
 .print "3. A window that starts and ends off the hour falls into pieces. Few rows are read raw."
