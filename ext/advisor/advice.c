@@ -29,7 +29,7 @@ static bool suits(const mv_demand *demand, double cost) {
 /* The cluster with one more demand. False if that would not suit them all. */
 static bool try_joining(const cluster *old, mv_demand *demand, cluster *joined,
                         const mv_planner *planner) {
-  mv_draft draft;
+  mv_view_draft draft;
   *joined = (cluster){.demands = old->demands};
   joined->demands.capacity = joined->demands.count; /* so that the push makes a copy */
   if (!mv_draft_merge(&old->candidate.draft, &demand->own.draft, &draft, planner) ||
@@ -88,7 +88,7 @@ static void put_slug(mv_buffer *out, const char *text, size_t most) {
 
 static const char *stem_of(const mv_design *candidate, const mv_planner *planner) {
   enum { LONGEST = 56 };
-  const mv_draft *draft = &candidate->draft;
+  const mv_view_draft *draft = &candidate->draft;
   mv_buffer out = {0};
   put_slug(&out, draft->sample->table->name, LONGEST / 2);
   mv_put_text(&out, out.size ? "" : "rows");

@@ -20,8 +20,8 @@ void mv_draft_add(mv_name_list *list, const char *text, const mv_planner *planne
 }
 
 /* A condition that only one of them has becomes a key, so that both can still pick their rows. */
-static void merge_filters(const mv_draft *one, const mv_draft *other, mv_draft *merged,
-                          const mv_planner *planner) {
+static void merge_filters(const mv_view_draft *one, const mv_view_draft *other,
+                          mv_view_draft *merged, const mv_planner *planner) {
   for (size_t i = 0; i < one->filters.count; i++) {
     const char *filter = one->filters.items[i];
     mv_draft_add(holds(&other->filters, filter) ? &merged->filters : &merged->keys, filter,
@@ -29,7 +29,7 @@ static void merge_filters(const mv_draft *one, const mv_draft *other, mv_draft *
   }
 }
 
-bool mv_draft_merge(const mv_draft *a, const mv_draft *b, mv_draft *merged,
+bool mv_draft_merge(const mv_view_draft *a, const mv_view_draft *b, mv_view_draft *merged,
                     const mv_planner *planner) {
   if (a->sample != b->sample || (a->time && b->time && !mv_same_name(a->time, b->time)))
     return false;
@@ -49,7 +49,7 @@ bool mv_draft_merge(const mv_draft *a, const mv_draft *b, mv_draft *merged,
   return mv_ok(planner->status);
 }
 
-static const char *print_select(const mv_draft *draft, const mv_planner *planner) {
+static const char *print_select(const mv_view_draft *draft, const mv_planner *planner) {
   mv_buffer out = {0};
   mv_put_text(&out, "SELECT ");
   for (size_t i = 0; i < draft->keys.count; i++) {
@@ -114,7 +114,7 @@ static const mv_definition *analyze(const mv_design *candidate, const mv_planner
   return definition;
 }
 
-static mv_options options_of(const mv_draft *draft) {
+static mv_options options_of(const mv_view_draft *draft) {
   mv_options options = mv_options_default();
   options.time = draft->time;
   options.time_unit = draft->unit;
@@ -125,7 +125,7 @@ static mv_options options_of(const mv_draft *draft) {
   return options;
 }
 
-bool mv_weigh_draft(const mv_draft *draft, mv_demand *const *demands, size_t count,
+bool mv_weigh_draft(const mv_view_draft *draft, mv_demand *const *demands, size_t count,
                     mv_design *candidate, double *costs, const mv_planner *planner) {
   *candidate = (mv_design){*draft, print_select(draft, planner), options_of(draft), {0}};
   mv_arena arena = {0};

@@ -6,16 +6,16 @@
 
 /* A view as the text of its parts. The lists are never changed in place, so copies may share them.
  */
-typedef struct mv_draft {
+typedef struct mv_view_draft {
   mv_table_sample *sample; /* of its table */
   const char *time;        /* a column, or NULL */
   mv_unit unit;
   mv_pace pace;
   mv_name_list keys, calls, filters;
-} mv_draft;
+} mv_view_draft;
 
 typedef struct mv_design {
-  mv_draft draft;
+  mv_view_draft draft;
   const char *select;
   mv_options options;
   mv_estimate estimate;
@@ -37,12 +37,12 @@ typedef MV_LIST(mv_demand *) mv_demands;
 void mv_draft_add(mv_name_list *list, const char *text, const mv_planner *planner);
 
 /* A draft that serves whatever either serves. False if they differ in table or in time column. */
-bool mv_draft_merge(const mv_draft *a, const mv_draft *b, mv_draft *merged,
+bool mv_draft_merge(const mv_view_draft *a, const mv_view_draft *b, mv_view_draft *merged,
                     const mv_planner *planner);
 
 /* Chooses the bucket, and estimates the view and the cost of each demand through it. That is
  * infinite if the rewriter would not match them. False if there can be no such view. */
-bool mv_weigh_draft(const mv_draft *draft, mv_demand *const *demands, size_t count,
+bool mv_weigh_draft(const mv_view_draft *draft, mv_demand *const *demands, size_t count,
                     mv_design *candidate, double *costs, const mv_planner *planner);
 
 /* The same cost through a view that exists. */

@@ -47,7 +47,8 @@ static void add_columns(const designer *self, mv_exprs *columns, const mv_exprs 
 }
 
 /* Filter i is the view's WHERE if `kept[i]`; otherwise its columns are keys. */
-static design weigh(const designer *self, mv_draft draft, const mv_wish *wish, const bool *kept) {
+static design weigh(const designer *self, mv_view_draft draft, const mv_wish *wish,
+                    const bool *kept) {
   for (size_t i = 0; i < wish->filters.count; i++) {
     const mv_exprs filter = {&wish->filters.items[i], 1, 1};
     mv_exprs columns = {0};
@@ -62,7 +63,7 @@ static design weigh(const designer *self, mv_draft draft, const mv_wish *wish, c
 
 /* The values in a dashboard's conditions change, so a view that groups by their columns is worth a
  * few times the cost of one that is limited to today's values. */
-static design design_from(const designer *self, mv_draft draft, const mv_wish *wish) {
+static design design_from(const designer *self, mv_view_draft draft, const mv_wish *wish) {
   enum { MOST_TRIED = 16 };
   const double tolerance = 4, dear = 0.25;
   const mv_planner *planner = self->planner;
@@ -96,7 +97,8 @@ static design design_with_time(const designer *self, const mv_expr *column) {
     wish = mv_wish_of(needs, column->column, time->unit, self->planner);
   if (!wish.timed)
     return (design){.cost = INFINITY};
-  mv_draft draft = {.sample = self->sample, .time = mv_column_name(column), .unit = time->unit};
+  mv_view_draft draft = {
+      .sample = self->sample, .time = mv_column_name(column), .unit = time->unit};
   return design_from(self, draft, &wish);
 }
 
@@ -135,7 +137,7 @@ bool mv_design_for(mv_demand *demand, mv_table_sample *sample, const mv_planner 
   }
   /* Only now, or a window's bounds would become the WHERE of a view that serves no other window. */
   if (best.cost == INFINITY && mv_ok(planner->status))
-    best = design_from(&self, (mv_draft){.sample = sample}, &timeless);
+    best = design_from(&self, (mv_view_draft){.sample = sample}, &timeless);
   demand->own = best.candidate;
   demand->own_cost = best.cost;
   return mv_ok(planner->status) && helps(&self, &best);
