@@ -138,8 +138,13 @@ static const sqlite3_module module = {.xConnect = connect_route,
 
 static void pack_values(sqlite3_context *call, int argc, sqlite3_value **argv) {
   mv_buffer packed = {0};
-  for (int i = 0; i < argc; i++)
-    mv_put_argument(&packed, argv[i]);
+  for (int i = 0; i < argc && !packed.failed; i++) {
+    mv_value value;
+    if (mv_value_read(argv[i], &value))
+      mv_put_value(&packed, &value);
+    else
+      packed.failed = true;
+  }
   if (packed.failed)
     sqlite3_result_error_nomem(call);
   else

@@ -2,26 +2,6 @@
 
 enum { SCHEMA, VIEW, FORM, SELECT, VALUES };
 
-/* SQLite does the conversions, on a copy. */
-void mv_put_argument(mv_buffer *out, sqlite3_value *source) {
-  sqlite3_value *copy = sqlite3_value_dup(source);
-  mv_value plain, other;
-  bool read = copy && mv_value_read(source, &plain);
-  if (read && mv_is_number(&plain)) {
-    other = mv_string((const char *)sqlite3_value_text(copy));
-    read = other.type == MV_TEXT;
-  } else if (read) {
-    sqlite3_value_numeric_type(copy);
-    read = mv_value_read(copy, &other);
-  }
-  if (read) {
-    mv_put_value(out, &plain);
-    mv_put_value(out, &other);
-  }
-  out->failed |= !read;
-  sqlite3_value_free(copy);
-}
-
 static void read_arguments(mv_route *self, sqlite3_value *source) {
   mv_value packed;
   if (!mv_value_read(source, &packed)) {
@@ -29,14 +9,10 @@ static void read_arguments(mv_route *self, sqlite3_value *source) {
     return;
   }
   packed = mv_value_keep(packed, &self->arena, &self->status);
-  MV_LIST(mv_argument) arguments = {0};
+  MV_LIST(mv_value) arguments = {0};
   for (mv_reader reader = mv_reader_of(mv_value_bytes(&packed));
-       reader.left && arguments.count < MV_MAX_ROUTE_ARGUMENTS;) {
-    mv_value plain = mv_get_value(&reader), other = mv_get_value(&reader);
-    mv_argument argument = {plain, mv_is_number(&plain) ? plain : other,
-                            mv_is_number(&plain) ? other : plain};
-    (void)MV_ARENA_PUSH(&self->arena, arguments, argument, &self->status);
-  }
+       reader.left && arguments.count < MV_MAX_ROUTE_ARGUMENTS;)
+    (void)MV_ARENA_PUSH(&self->arena, arguments, mv_get_value(&reader), &self->status);
   self->arguments = arguments.items;
   self->argument_count = arguments.count;
 }
@@ -67,7 +43,7 @@ mv_statement mv_route_prepare(mv_route *route, const char *sql) {
   mv_statement statement =
       mv_prepare_text(route->rewriter->connection->database, &route->status, sql);
   for (size_t i = 0; i < route->argument_count; i++)
-    mv_bind(&statement, mv_route_parameter((int)i + 1), route->arguments[i].plain);
+    mv_bind(&statement, mv_route_parameter((int)i + 1), route->arguments[i]);
   return statement;
 }
 
@@ -88,7 +64,7 @@ static mv_measure measure_of(mv_route *self, size_t index) {
   if (state || !parameter)
     return measure;
   if (parameter->kind == MV_EXPR_PARAMETER && (size_t)parameter->number <= self->argument_count)
-    measure.parameter = self->arguments[parameter->number - 1].plain;
+    measure.parameter = self->arguments[parameter->number - 1];
   /* In plain SQL too, only a row makes an aggregate look at its arguments. */
   mv_status unseen = {0};
   if (!wanted->aggregate->check_parameter(&measure.parameter,

@@ -24,7 +24,7 @@ typedef struct mv_route {
   mv_route_plan *plan;
   const mv_route_way *way;
   mv_route_form form;
-  mv_argument *arguments;
+  mv_value *arguments;
   size_t argument_count;
 
   mv_route_times times;
@@ -36,9 +36,6 @@ typedef struct mv_route {
 } mv_route;
 
 enum { MV_ROUTE_CALL_ARGUMENTS = 5 };
-
-/* Appends one argument of MV_VALUES_FUNCTION to its result. */
-void mv_put_argument(mv_buffer *out, sqlite3_value *source);
 
 /* `values` are all the arguments of the call. Failures go to the route's status. */
 void mv_route_run(mv_route *route, mv_rewriter *rewriter, sqlite3_value **values, size_t count);

@@ -28,7 +28,7 @@ static void constrain(mv_route *route, constraints *list, const mv_expr *conditi
     const mv_expr *bound = mv_operand(condition, first + i);
     if (bound->kind != MV_EXPR_PARAMETER || (size_t)bound->number > route->argument_count)
       return;
-    values[i] = route->arguments[bound->number - 1].plain;
+    values[i] = route->arguments[bound->number - 1];
   }
   mv_constraint constraint = {index,
                               comparison,
@@ -42,7 +42,7 @@ static void constrain(mv_route *route, constraints *list, const mv_expr *conditi
 static bool is_false(const mv_route *route, const mv_expr *expr) {
   const mv_value *value =
       expr->kind == MV_EXPR_PARAMETER && (size_t)expr->number <= route->argument_count
-          ? &route->arguments[expr->number - 1].plain
+          ? &route->arguments[expr->number - 1]
           : NULL;
   return value && (value->type == MV_NULL || (value->type == MV_INTEGER && !value->integer));
 }

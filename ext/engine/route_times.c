@@ -1,6 +1,7 @@
 /* What the slicer of a route asks of SQLite and of the system. */
 #include "engine/route.h"
 
+#include "sql/typing.h"
 #include "time/calendar.h"
 
 /* No zone changes its clock twice in a day. */
@@ -99,26 +100,51 @@ static void evaluate(mv_time_slicer *slicer, size_t index, const mv_value *time,
   sqlite3_reset(select->handle);
 }
 
+static mv_value convert(mv_route *route, const char *sql, mv_value value) {
+  mv_statement select = mv_prepare_text(route->rewriter->connection->database, &route->status, sql);
+  mv_bind(&select, 1, value);
+  if (mv_step(&select))
+    value = mv_value_keep(mv_column_value(&select, 0), &route->arena, &route->status);
+  mv_finish(&select);
+  return value;
+}
+
+/* SQLite applies the affinities: the comparison gives numeric affinity to the bare ?1. */
+static const mv_argument *convert_arguments(mv_route *route) {
+  bool of_text = mv_expr_typing(route->way->match->offer->time).affinity == MV_AFFINITY_TEXT;
+  mv_argument *arguments =
+      MV_NEW(&route->arena, mv_argument, route->argument_count, &route->status);
+  for (size_t i = 0; arguments && i < route->argument_count; i++) {
+    mv_value value = route->arguments[i];
+    arguments[i] = (mv_argument){value, value, value};
+    if (value.type == MV_TEXT && value.size && value.data[0] <= '9' && value.data[0] != '%')
+      arguments[i].numeric = convert(
+          route, "SELECT CASE WHEN ?1 = CAST(?1 AS NUMERIC) THEN ?1 + 0 ELSE ?1 END", value);
+    else if (mv_is_number(&value) && of_text)
+      arguments[i].text = convert(route, "SELECT CAST(?1 AS TEXT)", value);
+  }
+  return arguments;
+}
+
 void mv_route_times_open(mv_route *route) {
   mv_route_times *self = &route->times;
   const mv_route_plan *plan = route->plan;
   const mv_match *match = route->way->match;
   mv_time_term *terms = MV_NEW(&route->arena, mv_time_term, plan->terms.count, &route->status);
-  mv_value *parameters = MV_NEW(&route->arena, mv_value, route->argument_count, &route->status);
+  const mv_argument *arguments = plan->terms.count ? convert_arguments(route) : NULL;
   self->statements = MV_NEW(&route->arena, mv_statement, plan->terms.count, &route->status);
   if (!mv_ok(&route->status))
     return;
   self->route = route;
   self->clock = (mv_clock){local_offset, find_zone};
   const mv_steps_input input = {match->needs->base, match->offer->unit, &route->rewriter->catalog,
-                                &self->clock,       route->arguments,   route->argument_count};
+                                &self->clock,       arguments,          route->argument_count};
   for (size_t i = 0; i < plan->terms.count; i++)
     terms[i].steps =
         mv_steps_compile(plan->terms.items[i].expr, &input, &route->arena, &route->status);
-  for (size_t i = 0; i < route->argument_count; i++)
-    parameters[i] = route->arguments[i].plain;
+
   self->slicer = (mv_time_slicer){.slicer = {.sieve = plan->sieve,
-                                             .parameters = parameters,
+                                             .parameters = route->arguments,
                                              .parameter_count = (int)route->argument_count},
                                   .evaluate = evaluate,
                                   .status = &route->status,

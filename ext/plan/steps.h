@@ -15,7 +15,8 @@
 #include "format/span.h"
 #include "sql/tree.h"
 
-/* The value of a parameter: as it is, and as numeric and text affinity would leave it. */
+/* The value of a parameter: as it is, and as numeric affinity would leave it, and as text affinity
+ * would if the time column has that. */
 typedef struct mv_argument {
   mv_value plain, numeric, text;
 } mv_argument;
