@@ -2,14 +2,7 @@
 
 #include "advisor/shape.h"
 #include "base/hash.h"
-
-#include <time.h>
-
-int64_t mv_history_now(void) {
-  struct timespec now = {0};
-  (void)timespec_get(&now, TIME_UTC);
-  return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
+#include "base/now.h"
 
 /* The rarest, and of those the oldest. */
 static mv_history_entry *make_way(mv_history_list *list) {
@@ -41,7 +34,7 @@ static void count_in(mv_history_list *list, const char *text, int64_t now) {
 }
 
 void mv_history_add_query(mv_history *history, const char *sql, const mv_registry *registry) {
-  int64_t now = mv_history_now();
+  int64_t now = mv_microseconds_now();
   if (!history->shapes.count)
     history->since = now;
   history->scratch.size = 0;
@@ -54,7 +47,7 @@ void mv_history_add_query(mv_history *history, const char *sql, const mv_registr
 }
 
 void mv_history_add_use(mv_history *history, const char *view) {
-  count_in(&history->uses, view, mv_history_now());
+  count_in(&history->uses, view, mv_microseconds_now());
 }
 
 static void free_list(mv_history_list *list) {

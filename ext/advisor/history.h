@@ -12,7 +12,7 @@ typedef struct mv_history_entry {
   uint64_t hash;
   char *text;
   int64_t count;
-  int64_t last_seen; /* as mv_history_now() */
+  int64_t last_seen; /* as mv_microseconds_now() */
 } mv_history_entry;
 
 typedef MV_LIST(mv_history_entry) mv_history_list;
@@ -24,9 +24,6 @@ typedef struct mv_history {
   int64_t since;          /* when the first of the queries came */
   mv_buffer scratch;
 } mv_history;
-
-/* Microseconds since 1970. */
-int64_t mv_history_now(void);
 
 /* Without memory, these record nothing. */
 void mv_history_add_query(mv_history *history, const char *sql, const mv_registry *registry);

@@ -1,6 +1,7 @@
 #include "advisor/tune.h"
 
 #include "advisor/demands.h"
+#include "base/now.h"
 #include "engine/lifecycle.h"
 #include "store/catalog.h"
 #include "store/tuning.h"
@@ -176,7 +177,7 @@ static void drop_again(const tuning *self, const mv_tuned_view *tuned, mv_status
 
 static void adopt(tuning *self, const mv_proposal *proposal, mv_status *status) {
   static const char over_budget[] = "over the budget";
-  mv_tuned_view tuned = {proposal->schema, proposal->name, proposal->bytes, mv_history_now()};
+  mv_tuned_view tuned = {proposal->schema, proposal->name, proposal->bytes, mv_microseconds_now()};
   const char *problem = tuned.bytes > self->room ? over_budget : create(self, proposal, status);
   if (!problem && mv_ok(status) && !self->options->deferred) {
     tuned.bytes = stored_bytes(self, &tuned, status);

@@ -3,6 +3,7 @@
 
 #include "engine/supervisor.h"
 #include "api/extension.h"
+#include "base/now.h"
 #include "mview.h"
 
 #include <pthread.h>
@@ -29,9 +30,7 @@ struct mview_supervisor {
 };
 
 static int64_t milliseconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+  return mv_microseconds_now() / 1000;
 }
 
 /* Returns false, at once, if the supervisor is to stop. */
@@ -60,7 +59,7 @@ static bool give_way(mv_round *round) {
   int64_t worked = (milliseconds_now() - self->last_turn) / 2;
   bool going = rest(self, worked < 1 ? 1 : worked > LONGEST_MS ? LONGEST_MS : worked);
   self->last_turn = milliseconds_now();
- return going;
+  return going;
 }
 
 static void report(mv_round *round, const char *view, int64_t built, int64_t left,

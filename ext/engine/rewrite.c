@@ -1,17 +1,10 @@
 #include "engine/rewrite_job.h"
 
+#include "base/now.h"
 #include "base/sort.h"
 #include "sql/parse.h"
 #include "sql/print.h"
 #include "sql/resolve.h"
-
-#include <time.h>
-
-static double now_in_milliseconds(void) {
-  struct timespec now = {0};
-  (void)timespec_get(&now, TIME_UTC);
-  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 static void open_schemas(mv_rewrite_job *job) {
   const mv_planner *planner = &job->planner;
@@ -218,7 +211,7 @@ static const char *describe_miss(const mv_match *miss, const mv_planner *planner
   return mv_buffer_finish(&text, planner->arena, planner->status);
 }
 
-static void record(mv_rewrite_job *job, double started) {
+static void record(mv_rewrite_job *job, int64_t started) {
   const mv_planner *planner = &job->planner;
   mv_rewrite_stats *stats = &job->rewriter->stats;
   MV_LIST(const mv_view *) used = {0};
@@ -230,7 +223,7 @@ static void record(mv_rewrite_job *job, double started) {
   if (!job->choices.count && job->nearest_miss)
     mv_tally_add(&stats->missed, describe_miss(job->nearest_miss, planner), planner->status);
   if (job->has_views) {
-    double spent = now_in_milliseconds() - started;
+    double spent = (double)(mv_microseconds_now() - started) / 1000;
     stats->queries++;
     stats->hits += used.count > 0;
     stats->milliseconds += spent > 0 ? spent : 0;
@@ -248,7 +241,7 @@ bool mv_starts_as_query(const char *sql) {
 void mv_rewrite_run(mv_rewriter *rewriter, mv_rewrite *rewrite) {
   if (!mv_starts_as_query(rewrite->sql))
     return;
-  double started = now_in_milliseconds();
+  int64_t started = mv_microseconds_now();
   mv_rewrite_job job = {.rewriter = rewriter,
                         .rewrite = rewrite,
                         .planner = {&rewriter->catalog, &rewriter->connection->registry,
