@@ -47,8 +47,7 @@ static void add_columns(const designer *self, mv_exprs *columns, const mv_exprs 
 }
 
 /* Filter i is the view's WHERE if `kept[i]`; otherwise its columns are keys. */
-static design weigh(const designer *self, mv_view_draft draft, const mv_wish *wish,
-                    const bool *kept) {
+static design weigh(const designer *self, mv_view_draft draft, const mv_wish *wish, const bool *kept) {
   for (size_t i = 0; i < wish->filters.count; i++) {
     const mv_exprs filter = {&wish->filters.items[i], 1, 1};
     mv_exprs columns = {0};
@@ -90,15 +89,15 @@ static design design_from(const designer *self, mv_view_draft draft, const mv_wi
 static design design_with_time(const designer *self, const mv_expr *column) {
   mv_status *status = self->planner->status;
   const mv_needs *needs = self->demand->needs;
-  const mv_sampled_time *time =
-      mv_sample_times(self->sample, mv_sample_column_sql(self->sample, column, status), status);
+  const mv_sampled_time *time = mv_sample_times(
+      self->sample, mv_sample_column_sql(self->sample, mv_column_name(column), status), status);
   mv_wish wish = {0};
   if (time && time->usable)
     wish = mv_wish_of(needs, column->column, time->unit, self->planner);
-  if (!wish.timed)
+  if (!time || !time->usable ||
+      !(wish.timed || (column->column >= 0 && column->column == self->sample->time_order)))
     return (design){.cost = INFINITY};
-  mv_view_draft draft = {
-      .sample = self->sample, .time = mv_column_name(column), .unit = time->unit};
+  mv_view_draft draft = {.sample = self->sample, .time = mv_column_name(column), .unit = time->unit};
   return design_from(self, draft, &wish);
 }
 
@@ -128,6 +127,11 @@ bool mv_design_for(mv_demand *demand, mv_table_sample *sample, const mv_planner 
   mv_exprs columns = {0};
   add_columns(&self, &columns, &timeless.keys);
   add_columns(&self, &columns, &timeless.filters);
+  if (sample->time_order >= 0)
+    mv_exprs_add(&columns,
+                 mv_expr_make_column(demand->needs->base, sample->time_order, planner->arena,
+                                     planner->status),
+                 planner->arena, planner->status);
   design best = {.cost = INFINITY};
   for (size_t i = 0; i < columns.count && mv_ok(planner->status); i++) {
     if (!may_be_time(&self, columns.items[i]))
@@ -136,7 +140,7 @@ bool mv_design_for(mv_demand *demand, mv_table_sample *sample, const mv_planner 
     best = timed.cost < best.cost && helps(&self, &timed) ? timed : best;
   }
   /* Only now, or a window's bounds would become the WHERE of a view that serves no other window. */
-  if (best.cost == INFINITY && mv_ok(planner->status))
+  if (best.cost == INFINITY && sample->time_order < 0 && mv_ok(planner->status))
     best = design_from(&self, (mv_view_draft){.sample = sample}, &timeless);
   demand->own = best.candidate;
   demand->own_cost = best.cost;

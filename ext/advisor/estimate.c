@@ -178,7 +178,8 @@ double mv_cost_without_view(mv_table_sample *sample, const mv_needs *needs, mv_s
   for (size_t i = 0; i < needs->conditions.count; i++) {
     const mv_expr *column = probed_column(needs, needs->conditions.items[i]);
     const mv_sampled *values =
-        column ? mv_sample_values(sample, mv_sample_column_sql(sample, column, status), status)
+        column ? mv_sample_values(
+                     sample, mv_sample_column_sql(sample, mv_column_name(column), status), status)
                : NULL;
     mv_dictionary seen = {0};
     for (size_t row = 0; values && row < sample->count; row++)

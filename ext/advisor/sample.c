@@ -1,7 +1,6 @@
 #include "advisor/sample.h"
 
 #include "base/hash.h"
-#include "sql/expr.h"
 #include "sql/print.h"
 
 #include <math.h>
@@ -56,18 +55,55 @@ static void spread_runs(mv_table_sample *sample, mv_buffer *rows, mv_status *sta
                 MV_RUN_ROWS);
 }
 
-/* The order is stated, or a covering index could give each expression other rows. */
+static const mv_index *primary_key(const mv_table *table) {
+  for (int i = 0; table->without_rowid && i < table->index_count; i++)
+    if (table->indexes[i].primary)
+      return &table->indexes[i];
+  return NULL;
+}
+
+/* The order is stated in full, or a covering index could give each expression other rows. */
 static void take_first_rows(mv_table_sample *sample, mv_buffer *rows) {
   const mv_table *table = sample->table;
+  const mv_index *key = primary_key(table);
   sample->start_count = 1;
-  mv_put_text(rows, table->without_rowid ? "" : " NOT INDEXED");
-  for (int i = 0; table->without_rowid && i < table->index_count; i++) {
-    const mv_index *index = &table->indexes[i];
-    for (int j = 0; index->primary && j < index->term_count; j++)
-      mv_put_format(rows, "%sb.\"%w\" COLLATE \"%w\"", j ? ", " : " ORDER BY ",
-                    table->columns[index->terms[j].column].name, index->terms[j].collation);
-  }
+  mv_put_text(rows, key ? " ORDER BY " : " NOT INDEXED");
+  if (sample->time_order >= 0)
+    mv_put_format(rows, "b.\"%w\", ", table->columns[sample->time_order].name);
+  for (int i = 0; key && i < key->term_count; i++)
+    mv_put_format(rows, "%sb.\"%w\" COLLATE \"%w\"", i ? ", " : "",
+                  table->columns[key->terms[i].column].name, key->terms[i].collation);
   mv_put_format(rows, " LIMIT %d", MOST_ROWS);
+}
+
+static void choose_rows(mv_table_sample *sample, mv_status *status) {
+  const mv_table *table = sample->table;
+  mv_buffer rows = {0};
+  mv_put_format(&rows, "FROM \"%w\".\"%w\" AS " MV_BASE_ALIAS, table->schema, table->name);
+  if (sample->table_rows > MOST_ROWS && table->rowid_name)
+    spread_runs(sample, &rows, status);
+  else
+    take_first_rows(sample, &rows);
+  sample->rows_sql = mv_buffer_finish(&rows, sample->arena, status);
+  sample->columns.count = sample->times.count = 0;
+  sample->count = MOST_ROWS;
+  const mv_sampled *every = mv_sample_values(sample, "1", status);
+  for (sample->count = 0; every && sample->count < MOST_ROWS && every->hashes[sample->count];)
+    sample->count++;
+}
+
+/* The time of a key such as (series, time), or -1. */
+static int find_time_in_key(mv_table_sample *sample, mv_status *status) {
+  const mv_index *key = primary_key(sample->table);
+  for (int i = 1; key && sample->count && i < key->term_count; i++) {
+    int column = key->terms[i].column;
+    const char *name = sample->table->columns[column].name;
+    const mv_sampled_time *time =
+        mv_sample_times(sample, mv_sample_column_sql(sample, name, status), status);
+    if (time && time->usable)
+      return column;
+  }
+  return -1;
 }
 
 mv_table_sample *mv_sample_open(mv_database *database, const mv_table *table, mv_arena *arena,
@@ -75,20 +111,14 @@ mv_table_sample *mv_sample_open(mv_database *database, const mv_table *table, mv
   mv_table_sample *sample = MV_NEW(arena, mv_table_sample, 1, status);
   if (!sample)
     return NULL;
-  *sample = (mv_table_sample){.table = table, .database = database, .arena = arena};
+  *sample =
+      (mv_table_sample){.table = table, .time_order = -1, .database = database, .arena = arena};
   measure_rows(sample, status);
-  mv_buffer rows = {0};
-  mv_put_format(&rows, "FROM \"%w\".\"%w\" AS " MV_BASE_ALIAS, table->schema, table->name);
-  if (sample->table_rows > MOST_ROWS && table->rowid_name)
-    spread_runs(sample, &rows, status);
-  else
-    take_first_rows(sample, &rows);
-  sample->rows_sql = mv_buffer_finish(&rows, arena, status);
-  sample->count = MOST_ROWS;
-  const mv_sampled *every = mv_ok(status) ? mv_sample_values(sample, "1", status) : NULL;
-  for (sample->count = 0; every && sample->count < MOST_ROWS && every->hashes[sample->count];)
-    sample->count++;
-  return every ? sample : NULL;
+  choose_rows(sample, status);
+  sample->time_order = find_time_in_key(sample, status);
+  if (sample->time_order >= 0)
+    choose_rows(sample, status);
+  return mv_ok(status) ? sample : NULL;
 }
 
 typedef void value_reader(void *context, size_t row, const mv_value *value);
@@ -196,19 +226,24 @@ const mv_sampled_time *mv_sample_times(mv_table_sample *sample, const char *sql,
   time->sql = mv_arena_copy(sample->arena, sql, strlen(sql), status);
   time->seconds = MV_NEW(sample->arena, int64_t, sample->count, status);
   time_survey survey = {.time = time};
+  bool orders_rows =
+      sample->time_order >= 0 && mv_ok(status) &&
+      mv_same_name(sql, mv_sample_column_sql(
+                            sample, sample->table->columns[sample->time_order].name, status));
   if (mv_ok(status) && read_values(sample, sql, note_time, &survey, status)) {
     /* A counter that wraps, such as id % 100, rises at nearly every row too. */
     bool ascends = survey.rises > 2 * survey.falls && survey.rises > 1 &&
                    time->seconds[sample->count - 1] - time->seconds[0] >= (int64_t)survey.rises / 2;
-    time->usable = !survey.unreadable && (survey.dated * 10 >= survey.timed * 9 || ascends);
+    time->usable =
+        !survey.unreadable && (survey.dated * 10 >= survey.timed * 9 || ascends || orders_rows);
   }
   return mv_ok(status) && MV_ARENA_PUSH(sample->arena, sample->times, time, status) ? time : NULL;
 }
 
-const char *mv_sample_column_sql(const mv_table_sample *sample, const mv_expr *column,
+const char *mv_sample_column_sql(const mv_table_sample *sample, const char *column,
                                  mv_status *status) {
   mv_buffer out = {0};
   mv_put_text(&out, MV_BASE_ALIAS ".");
-  mv_put_name(&out, mv_column_name(column));
+  mv_put_name(&out, column);
   return mv_buffer_finish(&out, sample->arena, status);
 }

@@ -29,6 +29,10 @@ typedef struct mv_table_sample {
   double row_bytes;
   size_t count; /* of rows in the sample; row i is in run i / MV_RUN_ROWS */
 
+  /* A WITHOUT ROWID table is cut into shards by its first view's time. If its primary key holds a
+   * time, this is that column, and the rows are in its order. Otherwise -1. */
+  int time_order;
+
   const char *rows_sql; /* what follows SELECT and its result */
   int64_t starts[MV_SAMPLE_RUNS];
   int start_count;
@@ -46,7 +50,7 @@ const mv_sampled *mv_sample_values(mv_table_sample *sample, const char *sql, mv_
 const mv_sampled_time *mv_sample_times(mv_table_sample *sample, const char *sql, mv_status *status);
 
 /* A column as such an expression. */
-const char *mv_sample_column_sql(const mv_table_sample *sample, const mv_expr *column,
+const char *mv_sample_column_sql(const mv_table_sample *sample, const char *column,
                                  mv_status *status);
 
 #endif

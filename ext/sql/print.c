@@ -149,7 +149,8 @@ void mv_print_window(const mv_printer *printer, const mv_over *window) {
 
 static void print_call(const mv_printer *printer, const mv_expr *call) {
   mv_buffer *out = printer->out;
-  if (mv_is_call(call, "replace")) /* a keyword, but no clash */
+  /* Keywords, but no clash. */
+  if (mv_is_call(call, "replace") || mv_is_call(call, "first") || mv_is_call(call, "last"))
     mv_put_text(out, call->text);
   else
     mv_put_name(out, call->text);

@@ -106,6 +106,18 @@ static void small_and_odd_tables_get_advice(void **state) {
   close_database(db);
 }
 
+static void a_table_keyed_by_series_is_judged_in_time_order(void **state) {
+  (void)state;
+  sqlite3 *db = open_events(":memory:", 30000);
+  run(db, "CREATE TABLE m(host, ts, cpu, PRIMARY KEY (host, ts)) WITHOUT ROWID;"
+          "INSERT INTO m SELECT host, 1700000000 + id / 5 * 60, cpu FROM e");
+  const char *query = "SELECT ts, max(cpu) FROM m GROUP BY ts";
+  create_advised(db, query);
+  assert_rows(db, "5.0", "SELECT round(estimated_speedup) FROM advice");
+  assert_routed(db, NULL, query);
+  close_database(db);
+}
+
 static void ask(sqlite3 *db, const char *query) {
   run(db, "SELECT mview_rewrite(%Q)", query);
 }
@@ -216,6 +228,7 @@ int main(void) {
       cmocka_unit_test(a_workload_gets_a_few_views_that_serve_it),
       cmocka_unit_test(nothing_is_advised_that_would_not_help),
       cmocka_unit_test(small_and_odd_tables_get_advice),
+      cmocka_unit_test(a_table_keyed_by_series_is_judged_in_time_order),
       cmocka_unit_test(tuning_saves_shapes_and_makes_views),
       cmocka_unit_test(the_budget_holds_over_several_calls),
       cmocka_unit_test(only_its_own_unused_views_are_dropped),
