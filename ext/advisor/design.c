@@ -47,7 +47,8 @@ static void add_columns(const designer *self, mv_exprs *columns, const mv_exprs 
 }
 
 /* Filter i is the view's WHERE if `kept[i]`; otherwise its columns are keys. */
-static design weigh(const designer *self, mv_view_draft draft, const mv_wish *wish, const bool *kept) {
+static design weigh(const designer *self, mv_view_draft draft, const mv_wish *wish,
+                    const bool *kept) {
   for (size_t i = 0; i < wish->filters.count; i++) {
     const mv_exprs filter = {&wish->filters.items[i], 1, 1};
     mv_exprs columns = {0};
@@ -97,7 +98,8 @@ static design design_with_time(const designer *self, const mv_expr *column) {
   if (!time || !time->usable ||
       !(wish.timed || (column->column >= 0 && column->column == self->sample->time_order)))
     return (design){.cost = INFINITY};
-  mv_view_draft draft = {.sample = self->sample, .time = mv_column_name(column), .unit = time->unit};
+  mv_view_draft draft = {
+      .sample = self->sample, .time = mv_column_name(column), .unit = time->unit};
   return design_from(self, draft, &wish);
 }
 

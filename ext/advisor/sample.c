@@ -95,7 +95,7 @@ static void choose_rows(mv_table_sample *sample, mv_status *status) {
 /* The time of a key such as (series, time), or -1. */
 static int find_time_in_key(mv_table_sample *sample, mv_status *status) {
   const mv_index *key = primary_key(sample->table);
-  for (int i = 1; key && sample->count && i < key->term_count; i++) {
+  for (int i = key && sample->count ? key->term_count - 1 : 0; i > 0; i--) {
     int column = key->terms[i].column;
     const char *name = sample->table->columns[column].name;
     const mv_sampled_time *time =

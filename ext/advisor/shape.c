@@ -77,12 +77,12 @@ static bool open_level(shaper *self) {
 }
 
 static void note_word(level *here, mv_token word) {
-  static const char *const conditions[] = {"WHERE", "ON", "LIMIT", "VALUES", NULL};
   if (mv_token_is(word, "SELECT") || mv_token_is(word, "HAVING"))
     *here = (level){0};
   else if (mv_token_is(word, "BY"))
     *here = (level){.in_terms = true};
-  else if (is_any(word, conditions))
+  else if (mv_token_is(word, "WHERE") || mv_token_is(word, "ON") || mv_token_is(word, "LIMIT") ||
+           mv_token_is(word, "VALUES"))
     *here = (level){.in_condition = true, .keeps_numbers = here->keeps_numbers};
   else if (mv_token_is(word, "CASE") && !here->in_condition)
     here->open_cases++;
@@ -154,15 +154,16 @@ static bool take(shaper *self, mv_token token) {
   if (token.size > MV_MAX_SHAPE_BYTES)
     return false;
   mv_put(self->out, token.text, token.size);
-  self->aggregates |= mv_token_is(token, "GROUP") || mv_token_is(token, "DISTINCT");
-  if (token.kind == MV_TOKEN_WORD)
+  if (token.kind == MV_TOKEN_WORD) {
+    self->aggregates |= mv_token_is(token, "GROUP") || mv_token_is(token, "DISTINCT");
     note_word(self->level, token);
-  else if (mv_token_is(token, ","))
+  } else if (token.text[0] == ',') {
     self->level->argument++;
-  else if (mv_token_is(token, "("))
+  } else if (token.text[0] == '(') {
     return open_level(self);
-  else if (mv_token_is(token, ")") && self->level > self->levels)
+  } else if (token.text[0] == ')' && self->level > self->levels) {
     self->level--;
+  }
   return token.kind != MV_TOKEN_ILLEGAL;
 }
 

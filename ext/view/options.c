@@ -208,9 +208,12 @@ bool mv_options_parse(mv_options *options, const char *text, mv_options_place pl
   return true;
 }
 
+/* A duration may be what no grain is: zero, or centuries and a fraction of a second. */
 static void put_grain(mv_buffer *buffer, mv_grain grain) {
   mv_put_byte(buffer, '\'');
-  if (grain.length.seconds || grain.length.nanoseconds)
+  if (grain.length.seconds && grain.length.nanoseconds)
+    mv_put_format(buffer, "%lld.%09ds", (long long)grain.length.seconds, grain.length.nanoseconds);
+  else if (grain.length.seconds || grain.length.nanoseconds)
     mv_put_grain(buffer, &grain);
   else
     mv_put_byte(buffer, '0');

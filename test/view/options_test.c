@@ -40,6 +40,9 @@ static void altering_keeps_the_rest(void **state) {
   assert_true(options.discard_history);
   assert_string_equal(text_of(self, &options, MV_IN_ALTER), "rewrite=true");
   assert_string_equal(text_of(self, &options, MV_IN_DEFINITION), "time='ts', rewrite=true");
+  assert_true(parse(self, &options, "min_lag=88833.333w", MV_IN_ALTER));
+  assert_string_equal(text_of(self, &options, MV_IN_ALTER),
+                      "min_lag='53726399798.400000000s', rewrite=true");
 }
 
 static void a_mistake_lists_what_is_valid_and_changes_nothing(void **state) {
