@@ -3,7 +3,9 @@
 
 TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev sqlite3 tzdata python3
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/support/*.c))
-ALL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/*/*_test.c)) $(wildcard test/*/*_test.py)
+SCRIPTS := test/*/*_test.py
+SCRIPTS_NEED := all
+ALL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/*/*_test.c)) $(wildcard $(SCRIPTS))
 TESTS = $(foreach test,$(ALL_TESTS),$(if $(findstring $(or $(ONLY),_test),$(test)),$(test)))
 RUN_TESTS = MVIEW_BUILD=$(abspath $(BUILD)) tools/test/run.sh $(JOBS) $(TESTS)
 
@@ -24,7 +26,7 @@ $(BUILD)/test/%_test: $(BUILD)/test/%_test.o $(BUILD)/test/support.a
 test-programs:
 	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
 	@echo "Building the tests in $(BUILD)"
-	@+$(SUBMAKE) $(if $(filter %.py,$(TESTS)),all) $(TESTS)
+	@+$(SUBMAKE) $(if $(filter %.py,$(TESTS)),$(SCRIPTS_NEED)) $(TESTS)
 
 test: test-programs ## Run the tests; ONLY=word picks some
 	@$(RUN_TESTS)
@@ -35,12 +37,15 @@ soak: test-programs ## Run the tests with the random ones at full length
 SANITIZE_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
   -fsanitize=address,undefined,float-cast-overflow
 
+# The stock shell cannot load a sanitized extension, so of the scripts only the tool's are run.
+SANITIZED_TEST = $(SUBMAKE) test BUILD=$(BUILD)/$@ SCRIPTS='test/cli/*_test.py' \
+  SCRIPTS_NEED=$(BUILD)/$@/bin/mview
+
 sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	@+UBSAN_OPTIONS=print_stacktrace=1 $(SUBMAKE) test BUILD=$(BUILD)/sanitize \
-	  CFLAGS='$(SANITIZE_FLAGS)'
+	@+UBSAN_OPTIONS=print_stacktrace=1 $(SANITIZED_TEST) CFLAGS='$(SANITIZE_FLAGS)'
 
 tsan: ## Run the supervisor's tests under ThreadSanitizer
-	@+$(SUBMAKE) test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' ONLY=supervisor
+	@+$(SANITIZED_TEST) CFLAGS='-O1 -g -fsanitize=thread' ONLY=supervisor
 
 test-zones: ## Compare local buckets with Python's zoneinfo, in every zone
 	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
