@@ -14,10 +14,11 @@ typedef struct shard_lister {
 static void add_shard(const shard_lister *self, const char *state, mv_value first, mv_cut rows,
                       const mv_time_span *span) {
   mv_function_call *call = self->call;
+  mv_database *database = self->view->connection->database;
   mv_bucket_form form = span && mv_span_is_timed(span) ? self->form : MV_BUCKET_NULL;
   mv_value row[] = {mv_integer((int64_t)call->rows->rows.count + 1),
-                    first,
-                    rows.last,
+                    mv_key_value(database, first, call->arena, call->status),
+                    mv_key_value(database, rows.last, call->arena, call->status),
                     {0},
                     {0},
                     mv_integer(rows.rows),

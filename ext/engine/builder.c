@@ -197,6 +197,15 @@ mv_builder *mv_builder_open_sliced(mv_view *view, mv_slicer *slicer, mv_status *
   return open_builder(view, NULL, slicer, status);
 }
 
+/* Rows bring their text as UTF-8, which is not the form of a key in a UTF-16 database. */
+static bool has_recoded_keys(mv_builder *self) {
+  for (size_t i = 0; i < self->zones.count; i++) {
+    if (self->zones.items[i].last.type == MV_TEXT)
+      return !mv_database_is_utf8(self->view->connection->database, self->status);
+  }
+  return false;
+}
+
 /* Zones mean nothing unless the rows came in key order. */
 static void make_one_zone(mv_builder *self, const mv_time_span *span) {
   self->zones.count = 1;
@@ -226,7 +235,7 @@ mv_built mv_build(mv_builder *self, mv_range range) {
     }
     mv_span_merge(&built.span, span);
   }
-  if (self->out_of_order)
+  if (self->out_of_order || has_recoded_keys(self))
     make_one_zone(self, &built.span);
   mv_put_cell_block(&self->block, &self->table, self->buckets.items, self->buckets.count,
                     self->zones.items, self->zones.count);

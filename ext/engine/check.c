@@ -28,16 +28,21 @@ static uint32_t place_as_stored(mv_slicer *slicer, const mv_time *time, const mv
   return next ? next - 1 : 0;
 }
 
+static void put_key(checker *self, mv_buffer *text, mv_value key) {
+  key = mv_key_value(self->walk.store.database, key, self->arena, self->walk.status);
+  mv_put_quoted(text, &key);
+}
+
 static void report(checker *self, const mv_entry *entry, mv_value after, const char *what) {
   mv_buffer text = {0};
   mv_put_format(&text, "the partials of the %s ", entry->level ? "tier" : "shard");
   if (after.type != MV_NULL) {
     mv_put_text(&text, "after key ");
-    mv_put_quoted(&text, &after);
+    put_key(self, &text, after);
     mv_put_text(&text, " and ");
   }
   mv_put_text(&text, "up to key ");
-  mv_put_quoted(&text, &entry->last);
+  put_key(self, &text, entry->last);
   mv_put_format(&text, " %s; mview_rebuild makes them again", what);
   const char *problem = mv_buffer_finish(&text, self->arena, self->walk.status);
   (void)MV_ARENA_PUSH(self->arena, self->problems, problem, self->walk.status);

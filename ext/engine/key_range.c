@@ -50,8 +50,10 @@ static mv_value lowest_key(const mv_view *view) {
 void mv_bind_range(mv_statement *statement, const mv_view *view, const mv_range *range) {
   if (!range)
     return;
-  mv_bind(statement, 1, range->after.type != MV_NULL ? range->after : lowest_key(view));
-  mv_bind(statement, 2, range->last.type != MV_NULL ? range->last : mv_integer(INT64_MAX));
+  mv_bind_key(view->connection->database, statement, 1,
+              range->after.type != MV_NULL ? range->after : lowest_key(view));
+  mv_bind_key(view->connection->database, statement, 2,
+              range->last.type != MV_NULL ? range->last : mv_integer(INT64_MAX));
 }
 
 /* "SELECT before key after FROM range [ORDER BY key order]", bound to the range. */
@@ -80,13 +82,13 @@ mv_cut mv_cut_range(const mv_view *view, mv_range range, int64_t rows, mv_arena 
   mv_statement select = select_in_range(view, &range, "", "", " LIMIT 1 OFFSET ?3", status);
   mv_bind(&select, 3, mv_integer(rows - 1));
   if (mv_step(&select))
-    cut = (mv_cut){range.last = mv_value_keep(mv_column_value(&select, 0), arena, status), rows,
+    cut = (mv_cut){range.last = mv_column_key(view->connection->database, &select, 0, arena), rows,
                    true};
   if (!mv_finish(&select) || (cut.rows && view->capture.key_is_rowid))
     return cut;
   select = select_in_range(view, &range, "max(", "), count(*)", NULL, status);
   if (mv_step(&select))
-    cut = (mv_cut){mv_value_keep(mv_column_value(&select, 0), arena, status),
+    cut = (mv_cut){mv_column_key(view->connection->database, &select, 0, arena),
                    mv_column_integer(&select, 1), cut.full};
   return mv_finish(&select) ? cut : (mv_cut){0};
 }

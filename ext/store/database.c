@@ -310,13 +310,14 @@ uint64_t mv_schema_epoch(mv_database *database, const char *schema, mv_status *s
   return mv_finish(&probe) ? epoch : 0;
 }
 
-bool mv_database_is_utf8(mv_database *database, mv_status *status) {
+int mv_database_encoding(mv_database *database, mv_status *status) {
   if (database->known_utf8)
-    return true;
-  mv_statement probe = mv_prepare_text(database, status, "SELECT CAST('a' AS BLOB) = x'61'");
-  bool utf8 = !mv_step(&probe) || mv_column_integer(&probe, 0);
-  database->known_utf8 = mv_finish(&probe) && utf8;
-  return utf8;
+    return SQLITE_UTF8;
+  mv_statement probe = mv_prepare_text(database, status, "SELECT CAST('a' AS BLOB)");
+  mv_value letter = mv_step(&probe) ? mv_column_value(&probe, 0) : (mv_value){0};
+  int encoding = letter.size < 2 ? SQLITE_UTF8 : letter.data[0] ? SQLITE_UTF16LE : SQLITE_UTF16BE;
+  database->known_utf8 = mv_finish(&probe) && encoding == SQLITE_UTF8;
+  return encoding;
 }
 
 bool mv_database_is_writing(const mv_database *database) {

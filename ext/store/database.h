@@ -58,7 +58,12 @@ bool mv_fail_sqlite(sqlite3 *handle, int code, mv_status *status);
  * VACUUM, a redefined function or collation, a changed flag pragma. Zero on failure. */
 uint64_t mv_schema_epoch(mv_database *database, const char *schema, mv_status *status);
 
-bool mv_database_is_utf8(mv_database *database, mv_status *status);
+/* SQLITE_UTF8, SQLITE_UTF16LE or SQLITE_UTF16BE. */
+int mv_database_encoding(mv_database *database, mv_status *status);
+
+static inline bool mv_database_is_utf8(mv_database *database, mv_status *status) {
+  return mv_database_encoding(database, status) == SQLITE_UTF8;
+}
 
 /* Goes up when a statement fails and leaves no write transaction. If there was one, SQLite has
  * rolled it back, and nothing else shows that once a later write has begun another. */

@@ -9,8 +9,8 @@ static bool change(const mv_shard_store *store, const char *format, mv_value fir
                    mv_status *status) {
   mv_statement statement = mv_prepare(store->database, status, format, store->schema);
   mv_bind(&statement, 1, mv_integer(store->base));
-  mv_bind(&statement, 2, first);
-  mv_bind(&statement, 3, second);
+  mv_bind_key(store->database, &statement, 2, first);
+  mv_bind_key(store->database, &statement, 3, second);
   return mv_run(&statement);
 }
 
@@ -26,8 +26,8 @@ bool mv_marks_read(const mv_shard_store *store, mv_marks *marks, mv_arena *arena
   bool complete = false;
   while (mv_step(&rows)) {
     complete |= mv_column_integer(&rows, 2) == 1;
-    mv_mark mark = {mv_value_keep(mv_column_value(&rows, 0), arena, status),
-                    mv_value_keep(mv_column_value(&rows, 1), arena, status)};
+    mv_mark mark = {mv_column_key(store->database, &rows, 0, arena),
+                    mv_column_key(store->database, &rows, 1, arena)};
     if (mark.least.type != MV_NULL && mark.greatest.type != MV_NULL)
       (void)MV_ARENA_PUSH(arena, *marks, mark, status);
   }
@@ -61,8 +61,8 @@ mv_value mv_shards_next(const mv_shard_store *store, mv_value after, mv_arena *a
                  "SELECT last FROM \"%w\"._mview_shards WHERE base = ?1 %s ORDER BY last LIMIT 1",
                  store->schema, after.type == MV_NULL ? "" : "AND last > ?2");
   mv_bind(&row, 1, mv_integer(store->base));
-  mv_bind(&row, 2, after);
-  mv_value next = mv_step(&row) ? mv_value_keep(mv_column_value(&row, 0), arena, status) : no_key;
+  mv_bind_key(store->database, &row, 2, after);
+  mv_value next = mv_step(&row) ? mv_column_key(store->database, &row, 0, arena) : no_key;
   return mv_finish(&row) ? next : no_key;
 }
 

@@ -15,7 +15,7 @@
 #ifndef MV_STORE_SHARDS_H
 #define MV_STORE_SHARDS_H
 
-#include "store/database.h"
+#include "store/keys.h"
 
 typedef struct mv_shard_store {
   mv_database *database;

@@ -75,6 +75,29 @@ static void the_largest_rowid_makes_the_next_ones_random(void **state) {
   shared_file_close(&file);
 }
 
+static void text_keys_follow_the_order_of_a_utf16_database(void **state) {
+  static const char *const encodings[] = {"UTF-16le", "UTF-16be"};
+  for (int i = 0; i < 2; i++) {
+    sqlite3 *db = open_loaded(":memory:");
+    run(db,
+        "PRAGMA encoding = %Q; CREATE TABLE t(id TEXT PRIMARY KEY, v) WITHOUT ROWID;"
+        "WITH n(i) AS (VALUES (97), (98), (233), (256), (257), (65279), (65374), (128512)) "
+        "INSERT INTO t SELECT char(i, 97), i FROM n;"
+        "CREATE VIRTUAL TABLE m USING mview((SELECT sum(v) FROM t), shard_rows = 2)",
+        encodings[i]);
+    assert_same_rows(
+        db, "SELECT key_to FROM mview_shards('m')",
+        "SELECT id FROM t WHERE (SELECT count(*) FROM t AS u WHERE u.id <= t.id) % 2 = 0");
+    for (int row = 0; row < 8; row++) {
+      run(db, "BEGIN; UPDATE t SET v = 0 WHERE id = (SELECT id FROM t LIMIT 1 OFFSET %d)", row);
+      assert_same_rows(db, "SELECT * FROM m", "SELECT sum(v) FROM t");
+      assert_partials_used(db, "m");
+      run(db, "ROLLBACK");
+    }
+    close_database(db);
+  }
+}
+
 static void a_write_reports_what_it_did_without_views(void **state) {
   shared_file file = shared_file_open(KEYED " UNIQUE)");
   sqlite3 *writers[] = {file.plain, file.loaded};
@@ -111,6 +134,7 @@ int main(void) {
       cmocka_unit_test(no_write_is_missed),
       cmocka_unit_test(an_automatic_rowid_cannot_land_in_a_clean_shard),
       cmocka_unit_test(the_largest_rowid_makes_the_next_ones_random),
+      cmocka_unit_test(text_keys_follow_the_order_of_a_utf16_database),
       cmocka_unit_test(a_write_reports_what_it_did_without_views),
       cmocka_unit_test(writes_that_no_trigger_sees_are_found_by_a_check),
   };
