@@ -210,7 +210,7 @@ static int function_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
   uint64_t hash = 0;
   for (int i = 0; i < MV_MAX_FUNCTION_ARGUMENTS; i++)
     hash = mv_hash_value(hash, &cursor->call.arguments[i]);
-  *rowid = (sqlite3_int64)((hash >> 2) + cursor->row);
+  *rowid = (sqlite3_int64)(hash >> 2) + (sqlite3_int64)cursor->row;
   return SQLITE_OK;
 }
 

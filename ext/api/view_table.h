@@ -25,7 +25,7 @@ uint64_t mv_output_names(const mv_definition *definition);
 /* Reports a failure under the view's name, and clears the status. Returns the code. */
 int mv_view_table_report(mv_view_table *table, mv_status *status);
 
-int mv_view_best_index(sqlite3_vtab *table, sqlite3_index_info *plan);
+int mv_view_best_index(sqlite3_vtab *base, sqlite3_index_info *plan);
 
 /* What xFilter is handed, as a request that lives in the arena. */
 bool mv_view_plan_read(const mv_view_table *table, int flags, const char *plan,
@@ -33,12 +33,12 @@ bool mv_view_plan_read(const mv_view_table *table, int flags, const char *plan,
                        mv_status *status);
 
 int mv_view_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result);
-int mv_view_cursor_close(sqlite3_vtab_cursor *cursor);
-int mv_view_cursor_filter(sqlite3_vtab_cursor *cursor, int flags, const char *plan, int argc,
+int mv_view_cursor_close(sqlite3_vtab_cursor *base);
+int mv_view_cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int argc,
                           sqlite3_value **argv);
-int mv_view_cursor_next(sqlite3_vtab_cursor *cursor);
+int mv_view_cursor_next(sqlite3_vtab_cursor *base);
 int mv_view_cursor_eof(sqlite3_vtab_cursor *cursor);
-int mv_view_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column);
-int mv_view_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+int mv_view_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column);
+int mv_view_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid);
 
 #endif

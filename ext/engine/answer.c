@@ -114,7 +114,7 @@ mv_answer *mv_answer_open(mv_view *view, const mv_request *request, mv_status *s
   mv_state_read(view, &self->state, &self->arena, status);
   if (!view->definition || !self->state.history.size)
     mv_view_require(view, status);
-  if (mv_ok(status) &&
+  if (view->definition && mv_ok(status) &&
       mv_request_read(request, view, &self->state, &self->reading, &self->arena, status)) {
     if (view->definition->kind == MV_VIEW_SNAPSHOT)
       open_snapshot(self);

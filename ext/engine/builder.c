@@ -66,11 +66,12 @@ static inline int compare(const mv_value *a, const mv_value *b) {
 
 /* Returns the bit of the row's zone. Equal keys stay in one. */
 static inline uint64_t observe_zone(mv_builder *self, const mv_time *time, const mv_value *key) {
-  mv_row_zone *zone = self->zones.count ? &self->zones.items[self->zones.count - 1] : NULL;
-  int order = zone ? compare(key, &zone->last) : 1;
+  bool first = !self->zones.count;
+  mv_row_zone *zone = first ? NULL : &self->zones.items[self->zones.count - 1];
+  int order = first ? 1 : compare(key, &zone->last);
   self->out_of_order |= order < 0;
-  if (!zone || (self->zone_rows >= ZONE_ROWS && order > 0)) {
-    mv_row_zone fresh = {.first_second = zone ? zone->last_second : 0};
+  if (first || (self->zone_rows >= ZONE_ROWS && order > 0)) {
+    mv_row_zone fresh = {.first_second = first ? 0 : zone->last_second};
     fresh.last_second = fresh.first_second;
     if (!MV_PUSH(self->zones, fresh, self->status))
       return 0;

@@ -24,9 +24,9 @@ mv_builder *mv_builder_open(mv_view *view, const mv_instant *retire_before, mv_s
 mv_builder *mv_builder_open_sliced(mv_view *view, mv_slicer *slicer, mv_status *status);
 
 /* The result is valid until the builder's next use. */
-mv_built mv_build(mv_builder *builder, mv_range range);
+mv_built mv_build(mv_builder *self, mv_range range);
 
 /* Accepts NULL. */
-void mv_builder_close(mv_builder *builder);
+void mv_builder_close(mv_builder *self);
 
 #endif

@@ -21,19 +21,19 @@ typedef struct mv_cell_rows {
   uint32_t *order; /* the cell of each row; NULL while they are in the table's order */
 } mv_cell_rows;
 
-void mv_cell_rows_open(mv_cell_rows *rows);
+void mv_cell_rows_open(mv_cell_rows *self);
 
 /* Orders the rows by their slots' ranks and then by their keys. With `merge`, cells whose keys SQL
  * takes for equal become one. */
-void mv_cell_rows_sort(mv_cell_rows *rows, const uint32_t *slot_ranks, size_t slot_count,
+void mv_cell_rows_sort(mv_cell_rows *self, const uint32_t *slot_ranks, size_t slot_count,
                        const mv_collation *const *collations, bool merge);
 
 /* Repeats each row as often as its first measure says. The rows must be sorted. */
-void mv_cell_rows_repeat(mv_cell_rows *rows);
+void mv_cell_rows_repeat(mv_cell_rows *self);
 
 /* A measure over no rows. */
-mv_value mv_cell_rows_empty(const mv_cell_rows *rows, int measure);
+mv_value mv_cell_rows_empty(const mv_cell_rows *self, int index);
 
-void mv_cell_rows_free(mv_cell_rows *rows);
+void mv_cell_rows_free(mv_cell_rows *self);
 
 #endif

@@ -25,7 +25,7 @@ mv_connection *mv_connection_open(sqlite3 *handle, mv_status *status);
 mv_connection *mv_connection_retain(mv_connection *connection);
 
 /* Takes a void pointer, to serve as a destructor for SQLite. */
-void mv_connection_release(void *connection);
+void mv_connection_release(void *pointer);
 
 typedef MV_LIST(const char *) mv_names;
 

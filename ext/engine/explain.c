@@ -175,7 +175,7 @@ static void sum_up(explainer *self, mv_stored_rows *rows, mv_status *status) {
     part *next = &parts[order[i]];
     size_t *known = &latest[next->piece];
     bool follows = *known == sums.count && next->piece != MV_PIECE_PARTIAL_BUCKET;
-    if (*known && (follows || touch(sums.items[*known - 1].time, next->time)))
+    if (sums.count && *known && (follows || touch(sums.items[*known - 1].time, next->time)))
       widen(&sums.items[*known - 1], next);
     else if (MV_PUSH(sums, ((part){next->piece, next->time, next->rows, 0, 0, 0}), status))
       *known = sums.count;

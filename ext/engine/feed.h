@@ -25,13 +25,13 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
                       mv_arena *arena);
 
 /* The rows of a range (NULL: of the whole table) whose positions are in `only` (NULL: all). */
-void mv_feed_range(mv_feed *feed, const mv_range *range, const mv_positions *only);
+void mv_feed_range(mv_feed *self, const mv_range *range, const mv_positions *only);
 
 /* The rows whose shard key is NULL. */
-void mv_feed_keyless(mv_feed *feed);
+void mv_feed_keyless(mv_feed *self);
 
 /* The rows that pass a condition, which may use the slicer's parameters, found as SQLite likes. */
-void mv_feed_where(mv_feed *feed, const char *condition);
+void mv_feed_where(mv_feed *self, const char *condition);
 
 /* Accepts NULL. */
 void mv_feed_close(mv_feed *feed);

@@ -21,10 +21,10 @@ typedef struct mv_stored_rows {
 
 /* Text and blobs are copied to the arena. Release the rest with sqlite3_free(values.items). */
 mv_stored_rows mv_stored_rows_of(int width, mv_arena *arena, mv_status *status);
-void mv_rows_add(mv_stored_rows *rows, const mv_value *values);
+void mv_rows_add(mv_stored_rows *self, const mv_value *values);
 
 /* Adds every row of a statement. */
-void mv_rows_add_all(mv_stored_rows *rows, mv_statement *statement);
+void mv_rows_add_all(mv_stored_rows *self, mv_statement *statement);
 
 /* Binds rows to the argument of MV_CELLS_FUNCTION. They must outlive the statement's use. */
 #define MV_ROWS_POINTER "mview_rows"

@@ -128,12 +128,15 @@ static void fail_cut_history(const source_sink *self, mv_status *status) {
 static void split_over(scan *self, const mv_source *source, bool history, mv_range range) {
   mv_status *status = self->table->status;
   const mv_definition *definition = source->view->definition;
-  source_sink sink = {.loader = mv_loader_of(mv_view_blocks(source->view, history), status),
-                      .scan = self,
-                      .source = source,
-                      .merger = {self->table, (int)definition->keys.count,
-                                 (int)definition->partials.count, source->projection,
-                                 self->constraints.count ? &self->constraints.filter : NULL}};
+  source_sink sink = {
+      .loader = mv_loader_of(mv_view_blocks(source->view, history), status),
+      .scan = self,
+      .source = source,
+      .merger = {.table = self->table,
+                 .stored_keys = (int)definition->keys.count,
+                 .stored_partials = (int)definition->partials.count,
+                 .projection = source->projection,
+                 .filter = self->constraints.count ? &self->constraints.filter : NULL}};
   sink.loader.sink.merge = merge;
   sink.loader.sink.read = history ? note_cut_history : read_raw;
   mv_entries root =

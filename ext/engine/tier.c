@@ -115,7 +115,7 @@ static mv_grain choose_grain(tier *self) {
   const mv_grain *finest = &self->view->options.time_bucket;
   size_t groups = count_groups(self);
   size_t gain = self->cells > FEW_CELLS && self->bytes / self->cells > LARGE_STATE ? 6 : 2;
-  mv_grain chosen = {MV_GRAIN_NONE};
+  mv_grain chosen = {0};
   for (size_t i = 0; i <= MV_COUNT(ladder); i++) {
     bool last = i == MV_COUNT(ladder) || !mv_before(finest->length, ladder[i].length);
     size_t most = i > 0 ? self->cells / gain : FEW_CELLS + self->cells * 2 / 3;

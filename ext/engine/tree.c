@@ -214,7 +214,7 @@ static mv_tree_node *take_children(mv_tree *tree, mv_tree_node *from, size_t ind
       new_node(tree, (mv_entry){.level = from->children.items[index]->entry.level + 1});
   for (size_t i = 0; tier && i < MV_FAN_OUT; i++)
     insert_child(tree, tier, tier->children.count, from->children.items[index + i]);
-  if (!mv_ok(tree->status))
+  if (!tier || !mv_ok(tree->status))
     return NULL;
   remove_children(from, index, MV_FAN_OUT);
   tier->loaded = true;

@@ -178,7 +178,7 @@ static void analyze(mv_view *view, const mv_record *record, mv_status *status) {
   if (!mv_ok(&rest))
     view->definition = NULL;
   mv_status_move(mv_failure_is_passing(&rest) ? status : &view->fault, &rest);
-  if (!mv_ok(&view->fault) || !mv_ok(status))
+  if (!view->definition || !mv_ok(&view->fault) || !mv_ok(status))
     return;
   view->signature = mv_view_signature(view, view->capture_id, view->unit);
   view->environment = environment_of(view, status);

@@ -50,9 +50,10 @@ static mv_keys marks_within(splitter *self, const mv_range *range) {
 }
 
 static void add_run(splitter *self, mv_bucket_run run) {
-  mv_bucket_run *previous = self->runs.count ? &self->runs.items[self->runs.count - 1] : NULL;
-  if (previous && previous->end == run.first && previous->slot == run.slot)
-    previous->end = run.end;
+  mv_bucket_run *runs = self->runs.items;
+  size_t count = self->runs.count;
+  if (count && runs[count - 1].end == run.first && runs[count - 1].slot == run.slot)
+    runs[count - 1].end = run.end;
   else
     (void)MV_PUSH(self->runs, run, self->split.status);
 }

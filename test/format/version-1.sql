@@ -1,7 +1,7 @@
 -- Made version-1.db with mview 0.1.0. Later releases must open that file, so never make it again.
 -- `every_row` is a copy of `events` from before its old rows were retired.
 PRAGMA page_size = 1024;
-CREATE TABLE kinds(kind TEXT PRIMARY KEY, label TEXT);
+CREATE TABLE kinds(kind TEXT PRIMARY KEY, label TEXT) WITHOUT ROWID;
 INSERT INTO kinds VALUES ('a', 'first'), ('b', 'second'), ('c', 'second');
 CREATE TABLE events(id INTEGER PRIMARY KEY, ts, kind TEXT, who, amount, ratio REAL);
 INSERT INTO events(ts, kind, who, amount, ratio)
