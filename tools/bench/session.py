@@ -124,7 +124,10 @@ class Session:
             questions.overall_view(data),
             questions.DISTINCT_USERS.create(),
         ]
-        return self.databases.views(data, "dashboard", script, live=True)
+        path = self.databases.views(data, "dashboard", script, live=True)
+        if self.raw_rows(path) > data.rows // 2:
+            raise Failure("the views read most rows raw; leave out --reuse-views if you gave it")
+        return path
 
     def raw_rows(self, path: Path) -> int:
         """How many rows the per-host view has no partials for."""
