@@ -50,8 +50,11 @@ void mv_put_real_lane(mv_buffer *out, const mv_cells *cells, double (*of)(const 
   if (!scratch)
     return;
   real_lane lane = {scratch, scratch + count, scratch + 2 * count, count};
-  for (size_t i = 0; i < count; i++)
-    lane.bits[i] = mv_real(of(mv_lane_state(cells, i))).integer;
+  for (size_t i = 0; i < count; i++) {
+    double real = of(mv_lane_state(cells, i));
+    /* The sign of a computed NaN differs between processors. */
+    lane.bits[i] = mv_real(isnan(real) ? (double)NAN : real).integer;
+  }
   size_t places = 0;
   while (places < MV_COUNT(units) && !try_places(&lane, places))
     places++;

@@ -3,6 +3,17 @@
 #ifndef MV_BASE_SQLITE_H
 #define MV_BASE_SQLITE_H
 
+/* Partials must be the same bytes on every processor, so a * b + c always rounds twice. GCC fuses
+ * the two only outside its ISO modes. */
+#if defined(__clang__)
+#pragma STDC FP_CONTRACT OFF
+#elif !defined(__STRICT_ANSI__)
+#pragma GCC optimize("fp-contract=off")
+#endif
+#ifdef __FAST_MATH__
+#error "mview's sums and times need exact floating point; compile it without -ffast-math"
+#endif
+
 #include <sqlite3ext.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -27,6 +27,16 @@ UPDATE orders SET price = 999.5 WHERE id = 7000;
 DELETE FROM orders WHERE id BETWEEN 9000 AND 9100;
 INSERT INTO orders(ts, product, buyer, price) VALUES ('2024-03-10 09:00:00', 'tea', -1, 0.25);
 
+-- Where processors differ: NaN from infinities, and conversions that overflow.
+CREATE TABLE oddities AS SELECT id % 4 AS kind, 2460000 + id / 9.0 AS day,
+  CASE id % 8 WHEN 0 THEN 9e999 WHEN 1 THEN 1e308 WHEN 2 THEN -9.3e18 WHEN 3 THEN 5e-324
+              WHEN 4 THEN -9e999 WHEN 5 THEN 1e308 WHEN 6 THEN 9.3e18 ELSE 'ÿ' END AS x
+  FROM orders WHERE id <= 400;
+CREATE VIRTUAL TABLE odd USING mview(
+  (SELECT kind, total(x), min(x), approx_percentile(x, 0.5), approx_count_distinct(x), var_pop(x),
+          count(DISTINCT x) FROM oddities GROUP BY kind),
+  time = day, time_unit = julian, time_bucket = '1w', shard_rows = 20);
+
 CREATE TABLE readings(ts INTEGER, level INTEGER);
 INSERT INTO readings SELECT unixepoch(ts), id FROM orders WHERE id <= 2000;
 CREATE VIRTUAL TABLE levels USING mview(

@@ -22,7 +22,7 @@ verdicts(name, good) AS (VALUES
   ('snapshot', (SELECT * FROM menu) = 'café,juice,tea'),
   ('history', (SELECT * FROM levels) = (2000, 2001000) AND (SELECT min(level) FROM readings) = 1000),
   ('check', NOT EXISTS (SELECT 1 FROM mview_list AS list, mview_check(list.name))),
-  ('state', (SELECT count(*) = 5 FROM mview_list WHERE state <> 'broken')),
+  ('state', (SELECT count(*) = 6 FROM mview_list WHERE state <> 'broken')),
   ('rewriter', (
     SELECT max(used) FROM mview_why('SELECT product, avg(price) FROM orders GROUP BY product'))))
 SELECT name || ' ' || iif(good, 'ok', 'WRONG') FROM verdicts
