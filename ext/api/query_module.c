@@ -169,7 +169,7 @@ static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *text, int a
     return refuse_place(&table->base.zErrMsg);
   mv_status status = {0};
   mv_arena arena = {0};
-  mv_rewrite rewrite = {.sql = table->sql, .arena = &arena, .status = &status};
+  mv_rewrite rewrite = {.sql = table->sql, .arena = &arena, .status = &status, .prepares = true};
   if (table->stepping)
     mv_fail(&status, "an mview_query table reads itself; drop it");
   else

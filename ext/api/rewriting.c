@@ -35,7 +35,7 @@ static void rewrite_function(sqlite3_context *call, int argc, sqlite3_value **ar
     else
       mv_fail_memory(&status);
   }
-  sqlite3_finalize(rewrite.statement);
+
   answer(call, argv[0], &rewrite);
   mv_status_clear(&status);
   mv_arena_free(&arena);
@@ -71,7 +71,7 @@ int mview_prepare(sqlite3 *db, const char *sql, int size, unsigned int flags,
   const char *text = size < 0 || end ? sql : mv_arena_copy(&arena, sql, (size_t)size, &status);
   size_t used = text && mv_starts_as_query(text) ? first_statement_size(text) : 0;
   mv_rewrite rewrite = {used ? mv_arena_copy(&arena, text, used, &status) : NULL, &arena, &status,
-                        .prepare_flags = flags};
+                        .prepares = true, .prepare_flags = flags};
   *statement = rewrite.sql ? prepare_routed(db, &rewrite) : NULL;
   if (tail)
     *tail = sql + used;
@@ -87,7 +87,6 @@ static void why(mv_function_call *call) {
                         .explains = call->rows};
   if (rewrite.sql)
     mv_rewrite_run(call->user, &rewrite);
-  sqlite3_finalize(rewrite.statement);
 }
 
 static void stats(mv_function_call *call) {

@@ -1,37 +1,44 @@
 #include "engine/rewrite_job.h"
 
+#include "base/hash.h"
 #include "base/now.h"
-#include "base/sort.h"
 #include "sql/parse.h"
-#include "sql/print.h"
 #include "sql/resolve.h"
 
-static void open_schemas(mv_rewrite_job *job) {
+static bool is_promising(const mv_notes_list *schemas, const char *sql) {
+  size_t candidates = 0;
+  for (size_t i = 0; i < schemas->count; i++)
+    candidates += schemas->items[i]->candidates.count;
+  for (mv_token token = mv_token_first(sql);
+       candidates && token.kind != MV_TOKEN_END && !mv_token_is(token, ";");
+       token = mv_token_next(token)) {
+    bool is_name = token.kind >= MV_TOKEN_WORD && token.kind <= MV_TOKEN_STRING;
+    for (size_t i = 0; is_name && i < schemas->count; i++) {
+      if (mv_notes_are_promising(schemas->items[i], token))
+        return true;
+    }
+  }
+  return false;
+}
+
+/* Returns whether the statement is worth parsing, which most are not. */
+static bool open_schemas(mv_rewrite_job *job, int64_t now) {
   const mv_planner *planner = &job->planner;
   mv_names names = mv_schema_names(job->rewriter->connection, planner->arena, planner->status);
+  mv_notes_list recent = {0};
+  for (size_t i = 0; i < names.count && !job->rewrite->explains; i++) {
+    mv_schema_notes *notes = mv_notes_recent(job->rewriter, names.items[i], now);
+    if (notes)
+      (void)MV_PLAN_PUSH(planner, recent, notes);
+  }
+  if (recent.count == names.count && !is_promising(&recent, job->rewrite->sql))
+    return false;
   for (size_t i = 0; i < names.count && mv_ok(planner->status); i++) {
     mv_schema_notes *notes = mv_notes_open(job->rewriter, names.items[i], planner->status);
     if (notes && !MV_PLAN_PUSH(planner, job->schemas, notes))
       mv_notes_release(notes);
   }
-}
-
-/* Most statements end here, without being parsed. */
-static bool is_promising(const mv_rewrite_job *job) {
-  size_t candidates = 0;
-  for (size_t i = 0; i < job->schemas.count; i++)
-    candidates += job->schemas.items[i]->candidates.count;
-  for (mv_token token = mv_token_first(job->rewrite->sql);
-       candidates && token.kind != MV_TOKEN_END && !mv_token_is(token, ";");
-       token = mv_token_next(token)) {
-    for (size_t i = 0;
-         token.kind >= MV_TOKEN_WORD && token.kind <= MV_TOKEN_STRING && i < job->schemas.count;
-         i++) {
-      if (mv_notes_are_promising(job->schemas.items[i], token))
-        return true;
-    }
-  }
-  return false;
+  return mv_ok(planner->status) && is_promising(&job->schemas, job->rewrite->sql);
 }
 
 /* What is wrong with a statement is a reason, and no failure of the rewrite. */
@@ -125,112 +132,55 @@ static const char *finish(mv_rewrite_job *job) {
   if (routed && !look_alike(original, routed, rewrite->status))
     reason = "the rewritten query would have other column names";
   sqlite3_finalize(original);
-  if (routed && !reason) {
-    rewrite->rewritten = text;
+  rewrite->rewritten = routed && !reason ? text : NULL;
+  if (rewrite->rewritten && rewrite->prepares)
     rewrite->statement = routed;
-  } else {
+  else
     sqlite3_finalize(routed);
-  }
   return reason;
 }
 
-static const mv_choice *choice_of(const mv_rewrite_job *job, const mv_view *view) {
-  for (size_t i = 0; i < job->choices.count; i++) {
-    if (job->choices.items[i].candidate->view == view)
-      return &job->choices.items[i];
+static uint64_t situation_of(const mv_notes_list *schemas) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < schemas->count; i++) {
+    const mv_schema_notes *notes = schemas->items[i];
+    hash = mv_hash_more(hash + notes->schema->epoch,
+                        (mv_bytes){(const uint8_t *)&notes->stamp, sizeof notes->stamp});
   }
-  return NULL;
+  return hash;
 }
 
-static const char *praise(const mv_match *match) {
-  if (!match)
-    return "it is a snapshot of this very query";
-  if (match->needs->shape->kind == MV_SHAPE_ROWS)
-    return "it keeps the rows that the query reads";
-  return match->direct ? "its partials give the query's groups"
-                       : "its partials give cells, which the query aggregates again";
+static bool recall(mv_rewrite_job *job) {
+  mv_rewrite *rewrite = job->rewrite;
+  mv_remembered known = mv_memo_find(&job->rewriter->memo, situation_of(&job->schemas),
+                                     rewrite->sql, rewrite->arena, rewrite->status);
+  if (known.rewritten && rewrite->prepares)
+    prepare(job, known.rewritten, rewrite->prepare_flags, &rewrite->statement, "");
+  if (!known.rewritten || (rewrite->prepares && !rewrite->statement))
+    return false;
+  rewrite->rewritten = known.rewritten;
+  job->used = known.views;
+  job->has_views = true;
+  return true;
 }
 
-static bool mentions(const char *sql, const mv_table *table, const mv_planner *planner) {
-  for (mv_token token = mv_token_first(sql); table && token.kind != MV_TOKEN_END;
-       token = mv_token_next(token)) {
-    if ((token.kind == MV_TOKEN_WORD || token.kind == MV_TOKEN_QUOTED) &&
-        mv_same_name(mv_token_unquote(token, planner->arena, planner->status), table->name))
-      return true;
-  }
-  return false;
-}
-
-/* `obstacle` is what kept the whole statement from being rewritten, or NULL. */
-static void explain(const mv_rewrite_job *job, const mv_candidate *candidate,
-                    const char *obstacle) {
-  const mv_choice *choice = choice_of(job, candidate->view);
-  const char *reason = NULL;
-  for (size_t i = 0; i < job->verdicts.count; i++)
-    reason =
-        job->verdicts.items[i].view == candidate->view ? job->verdicts.items[i].reason : reason;
-  if (choice)
-    reason = obstacle ? obstacle : praise(choice->match);
-  else if (!reason && mentions(job->rewrite->sql, candidate->offer.base, &job->planner))
-    reason = obstacle || !job->choices.count || job->choices.items[0].match
-                 ? obstacle
-                 : "a snapshot view answers the whole query";
-  if (reason)
-    mv_rows_add(job->rewrite->explains,
-                (mv_value[]){mv_string(candidate->view->name), mv_integer(choice && !obstacle),
-                             mv_string(reason)});
-}
-
-static bool hide_literal(const mv_printer *printer, const mv_expr *expr) {
-  bool literal = expr->select || (expr->kind >= MV_EXPR_INTEGER && expr->kind <= MV_EXPR_PARAMETER);
-  mv_put_text(printer->out, literal ? "?" : "");
-  return literal;
-}
-
-static int compare_texts(void *texts, uint32_t a, uint32_t b) {
-  return strcmp(((const char **)texts)[a], ((const char **)texts)[b]);
-}
-
-/* As "table: field, field", in order and without literal values. */
-static const char *describe_miss(const mv_match *miss, const mv_planner *planner) {
-  static const char *const no_labels[MV_MAX_SOURCES];
-  const char **fields = MV_NEW(planner->arena, const char *, miss->missing.count, planner->status);
-  mv_buffer text = {0};
-  for (size_t i = 0; fields && i < miss->missing.count; i++) {
-    mv_print(&(mv_printer){.out = &text, .substitute = hide_literal, .labels = no_labels},
-             miss->missing.items[i]);
-    fields[i] = mv_buffer_finish(&text, planner->arena, planner->status);
-  }
-  uint32_t *order = mv_ok(planner->status) ? mv_sorted_indexes(miss->missing.count, compare_texts,
-                                                               (void *)fields, planner->status)
-                                           : NULL;
-  mv_put_text(&text, miss->offer->base->name);
-  for (size_t i = 0; order && i < miss->missing.count; i++)
-    mv_put_format(&text, "%s %s", i ? "," : ":", fields[order[i]]);
-  sqlite3_free(order);
-  return mv_buffer_finish(&text, planner->arena, planner->status);
-}
-
-static void record(mv_rewrite_job *job, int64_t started) {
-  const mv_planner *planner = &job->planner;
-  mv_rewrite_stats *stats = &job->rewriter->stats;
-  MV_LIST(const mv_view *) used = {0};
-  for (size_t i = 0; job->rewrite->rewritten && i < job->choices.count; i++) {
+/* Returns what kept the whole statement from being rewritten, or NULL. */
+static const char *work_out(mv_rewrite_job *job) {
+  mv_rewrite *rewrite = job->rewrite;
+  const char *obstacle = read_query(job);
+  if (job->query && !obstacle)
+    choose_views(job);
+  if (job->choices.count && mv_ok(rewrite->status))
+    obstacle = finish(job);
+  for (size_t i = 0; rewrite->rewritten && i < job->choices.count; i++) {
     const mv_view *view = job->choices.items[i].candidate->view;
-    if (choice_of(job, view) == &job->choices.items[i] && MV_PLAN_PUSH(planner, used, view))
-      mv_tally_add(&stats->selected, view->name, planner->status);
+    if (mv_choice_of(job, view) == &job->choices.items[i])
+      (void)MV_PLAN_PUSH(&job->planner, job->used, view);
   }
-  if (!job->choices.count && job->nearest_miss)
-    mv_tally_add(&stats->missed, describe_miss(job->nearest_miss, planner), planner->status);
-  if (job->has_views) {
-    double spent = (double)(mv_microseconds_now() - started) / 1000;
-    stats->queries++;
-    stats->hits += used.count > 0;
-    stats->milliseconds += spent > 0 ? spent : 0;
-  }
-  mv_query_observer *observer = job->rewriter->observer;
-  if (observer)
-    observer->seen(observer, job->rewrite->sql, used.items, used.count);
+  if (rewrite->rewritten && !rewrite->explains && mv_ok(rewrite->status))
+    mv_memo_add(&job->rewriter->memo, situation_of(&job->schemas), rewrite->sql,
+                (mv_remembered){rewrite->rewritten, job->used});
+  return obstacle;
 }
 
 bool mv_starts_as_query(const char *sql) {
@@ -246,20 +196,14 @@ void mv_rewrite_run(mv_rewriter *rewriter, mv_rewrite *rewrite) {
                         .rewrite = rewrite,
                         .planner = {&rewriter->catalog, &rewriter->connection->registry,
                                     rewrite->arena, rewrite->status}};
-  open_schemas(&job);
   const mv_notes_list *outer = rewriter->open;
   rewriter->open = &job.schemas;
-  const char *obstacle = NULL;
-  if (mv_ok(rewrite->status) && is_promising(&job) && !(obstacle = read_query(&job)) && job.query)
-    choose_views(&job);
-  if (job.choices.count && mv_ok(rewrite->status))
-    obstacle = finish(&job);
-  for (size_t i = 0; rewrite->explains && i < job.schemas.count; i++) {
-    for (size_t j = 0; j < job.schemas.items[i]->candidates.count; j++)
-      explain(&job, &job.schemas.items[i]->candidates.items[j], obstacle);
-  }
-  if (!rewrite->explains && mv_ok(rewrite->status))
-    record(&job, started);
+  bool open = open_schemas(&job, started) && (rewrite->explains || !recall(&job));
+  const char *obstacle = open && mv_ok(rewrite->status) ? work_out(&job) : NULL;
+  if (rewrite->explains)
+    mv_explain_rewrite(&job, obstacle);
+  else if (mv_ok(rewrite->status))
+    mv_record_rewrite(&job, started);
   rewriter->open = outer;
   for (size_t i = 0; i < job.schemas.count; i++)
     mv_notes_release(job.schemas.items[i]);

@@ -9,12 +9,13 @@ typedef struct mv_rewrite {
   const char *sql;
   mv_arena *arena;
   mv_status *status; /* only failures of the moment: a statement that is wrong is left alone */
+  bool prepares;     /* the caller wants the statement, and not only its text */
   unsigned prepare_flags;
   mv_stored_rows *explains; /* gets view, used and reason, and nothing is counted; may be NULL */
 
   /* NULL if the statement is left alone. */
   const char *rewritten;
-  sqlite3_stmt *statement; /* of that text, for the caller to finalize */
+  sqlite3_stmt *statement; /* with `prepares`, of that text, for the caller to finalize */
 } mv_rewrite;
 
 bool mv_starts_as_query(const char *sql);

@@ -143,14 +143,10 @@ void mv_examine(mv_schema_notes *notes, mv_candidate *const *candidates, size_t 
                 mv_status *status) {
   const mv_connection *connection = notes->schema->connection;
   const char *schema = notes->schema->name;
-  unsigned version = 0;
-  sqlite3_file_control(connection->handle, schema, SQLITE_FCNTL_DATA_VERSION, &version);
-  const mv_write_stamp stamp = {version, sqlite3_total_changes64(connection->handle),
-                                sqlite3_txn_state(connection->handle, schema) == SQLITE_TXN_WRITE};
   mv_statement lock = {.status = status};
   for (size_t i = 0; i < count && mv_ok(status); i++) {
     mv_candidate *candidate = candidates[i];
-    if (candidate->examined && memcmp(&candidate->stamp, &stamp, sizeof stamp) == 0)
+    if (candidate->examined && memcmp(&candidate->stamp, &notes->stamp, sizeof notes->stamp) == 0)
       continue;
     /* While this is open, the reads share its lock. */
     if (!lock.handle) {
@@ -158,7 +154,7 @@ void mv_examine(mv_schema_notes *notes, mv_candidate *const *candidates, size_t 
       mv_step(&lock);
     }
     examine(notes, candidate, status);
-    candidate->stamp = stamp;
+    candidate->stamp = notes->stamp;
     candidate->examined = mv_ok(status);
   }
   mv_finish(&lock);

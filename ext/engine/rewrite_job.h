@@ -28,6 +28,7 @@ typedef struct mv_rewrite_job {
   MV_LIST(mv_choice) choices;
   MV_LIST(mv_verdict) verdicts; /* only when explaining: each view's first reason */
   const mv_match *nearest_miss;
+  mv_view_list used; /* by the statement as it is returned */
 } mv_rewrite_job;
 
 void mv_note_verdict(mv_rewrite_job *job, const mv_view *view, const char *reason);
@@ -43,5 +44,12 @@ bool mv_choose_snapshot(mv_rewrite_job *job);
 
 /* The statement that reads the chosen snapshot view, in the arena. */
 const char *mv_snapshot_select(const mv_rewrite_job *job);
+
+/* The first choice of this view, or NULL. */
+const mv_choice *mv_choice_of(const mv_rewrite_job *job, const mv_view *view);
+
+/* `obstacle` is what kept the whole statement from being rewritten, or NULL. */
+void mv_explain_rewrite(const mv_rewrite_job *job, const char *obstacle);
+void mv_record_rewrite(const mv_rewrite_job *job, int64_t started);
 
 #endif

@@ -1,5 +1,6 @@
 #include "engine/rewriter.h"
 
+#include "base/now.h"
 #include "engine/route_plan.h"
 #include "store/catalog.h"
 
@@ -99,6 +100,34 @@ static void forget_functions(mv_rewriter *rewriter) {
   rewriter->functions = NULL;
 }
 
+mv_write_stamp mv_write_stamp_of(sqlite3 *handle, const char *schema) {
+  unsigned version = 0;
+  sqlite3_file_control(handle, schema, SQLITE_FCNTL_DATA_VERSION, &version);
+  return (mv_write_stamp){version, sqlite3_total_changes64(handle),
+                          sqlite3_txn_state(handle, schema) == SQLITE_TXN_WRITE};
+}
+
+mv_schema_notes *mv_notes_recent(const mv_rewriter *rewriter, const char *schema, int64_t now) {
+  /* Microseconds: less than another connection needs to create a view. */
+  enum { MOMENT = 200 };
+  for (size_t i = 0; i < rewriter->known.count; i++) {
+    mv_schema_notes *notes = rewriter->known.items[i];
+    if (now < notes->opened_at || now > notes->opened_at + MOMENT ||
+        !mv_same_name(notes->schema->name, schema))
+      continue;
+    mv_write_stamp stamp = mv_write_stamp_of(rewriter->connection->handle, schema);
+    return !stamp.writing && memcmp(&stamp, &notes->stamp, sizeof stamp) == 0 ? notes : NULL;
+  }
+  return NULL;
+}
+
+static mv_schema_notes *lend(mv_schema_notes *notes) {
+  notes->references++;
+  notes->stamp = mv_write_stamp_of(notes->schema->connection->handle, notes->schema->name);
+  notes->opened_at = mv_microseconds_now();
+  return notes;
+}
+
 mv_schema_notes *mv_notes_open(mv_rewriter *rewriter, const char *name, mv_status *status) {
   mv_schema *schema = mv_schema_open(rewriter->connection, name, false, status);
   if (rewriter->functions && rewriter->functions->missed)
@@ -108,11 +137,11 @@ mv_schema_notes *mv_notes_open(mv_rewriter *rewriter, const char *name, mv_statu
     mv_schema_notes *notes = known->items[i];
     if (notes->schema == schema) {
       mv_schema_release(schema);
-      notes->references++;
-      return notes;
+      return lend(notes);
     }
     if (mv_same_name(notes->schema->name, name)) {
       known->items[i--] = known->items[--known->count];
+      mv_memo_clear(&rewriter->memo);
       mv_notes_release(notes);
     }
   }
@@ -124,10 +153,8 @@ mv_schema_notes *mv_notes_open(mv_rewriter *rewriter, const char *name, mv_statu
   *notes = (mv_schema_notes){.references = 1, .schema = schema};
   forget_functions(rewriter);
   read_notes(notes, status);
-  if (mv_ok(status) && MV_PUSH(*known, notes, status)) {
-    notes->references++;
-    return notes;
-  }
+  if (mv_ok(status) && MV_PUSH(*known, notes, status))
+    return lend(notes);
   mv_notes_release(notes);
   return NULL;
 }
@@ -202,6 +229,7 @@ void mv_rewriter_release(void *pointer) {
     mv_notes_release(rewriter->known.items[i]);
   sqlite3_free(rewriter->known.items);
   forget_functions(rewriter);
+  mv_memo_clear(&rewriter->memo);
   mv_rewrite_stats_free(&rewriter->stats);
   if (rewriter->observer)
     rewriter->observer->release(rewriter->observer);

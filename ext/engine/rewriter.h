@@ -3,6 +3,7 @@
 #ifndef MV_ENGINE_REWRITER_H
 #define MV_ENGINE_REWRITER_H
 
+#include "engine/rewrite_memo.h"
 #include "engine/rewrite_stats.h"
 #include "engine/schema.h"
 #include "plan/index_choice.h"
@@ -19,6 +20,9 @@ typedef struct mv_query_observer {
 typedef struct mv_write_stamp {
   int64_t data_version, changes, writing;
 } mv_write_stamp;
+
+/* Another connection's commit shows once this one has read the database again. */
+mv_write_stamp mv_write_stamp_of(sqlite3 *handle, const char *schema);
 
 /* A view that has a definition. */
 typedef struct mv_candidate {
@@ -39,6 +43,8 @@ typedef struct mv_candidate {
 typedef struct mv_schema_notes {
   int references;
   mv_schema *schema;
+  mv_write_stamp stamp; /* when it was last opened */
+  int64_t opened_at;
   mv_arena arena;
   MV_LIST(mv_candidate) candidates;
   /* In lower case: first the tables that views read and the SQL views, then the other tables. */
@@ -57,6 +63,7 @@ typedef struct mv_rewriter {
   mv_notes_list known;
   const mv_notes_list *open;
   struct mv_function_memory *functions;
+  mv_rewrite_memo memo;
   mv_rewrite_stats stats;
   mv_query_observer *observer; /* or NULL */
 } mv_rewriter;
@@ -72,6 +79,10 @@ void mv_rewriter_release(void *rewriter);
 /* The current notes on a schema, until mv_notes_release(), which accepts NULL. */
 mv_schema_notes *mv_notes_open(mv_rewriter *rewriter, const char *schema, mv_status *status);
 void mv_notes_release(mv_schema_notes *notes);
+
+/* Notes that were current a moment ago, or NULL. Locking a file costs more than all else that it
+ * takes to pass over a query, and these need no lock; but they are fit for nothing else. */
+mv_schema_notes *mv_notes_recent(const mv_rewriter *rewriter, const char *schema, int64_t now);
 
 /* Whether a token names a table that some view reads, or an SQL view. */
 bool mv_notes_are_promising(const mv_schema_notes *notes, mv_token token);

@@ -331,9 +331,23 @@ static size_t points_of(const mv_time_span *span, mv_unit unit, point points[4])
              : 2;
 }
 
+/* The commonest program by far: one comparison of the stored value. */
+static bool sign_comparison(const mv_operation *operation, const mv_time_span *span,
+                            mv_signature *signature) {
+  run self = {.signature = signature, .at.value = span->least};
+  signature->count = 0;
+  signature->truth = true;
+  bool signed_least = compare(&self, operation);
+  self.at.value = span->greatest;
+  return signed_least && compare(&self, operation) &&
+         signature->words[0] == signature->words[--signature->count];
+}
+
 bool mv_steps_sign(const mv_steps *steps, const mv_time_span *span, mv_signature *signature) {
   if (!steps->known)
     return false;
+  if (steps->operations.count == 2 && steps->operations.items[1].code == MV_DO_COMPARE)
+    return sign_comparison(&steps->operations.items[1], span, signature);
   point points[4];
   size_t count = points_of(span, steps->unit, points);
   if (span->rows == 1 && !(span->forms & MV_FORM_FRACTION))

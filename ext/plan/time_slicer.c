@@ -97,14 +97,6 @@ static uint32_t slot_of(mv_time_slicer *self, const rows *some) {
   return slot == MV_NONE ? MV_CUT : slot;
 }
 
-static uint32_t place(mv_slicer *slicer, const mv_time *time, const mv_value *values,
-                      mv_status *status) {
-  (void)status;
-  const mv_time_span span = {time->form, 1, time->instant, time->instant, values[0], values[0]};
-  uint32_t slot = slot_of((mv_time_slicer *)slicer, &(rows){&span, values, true});
-  return slot == MV_CUT ? MV_OUTSIDE : slot;
-}
-
 static uint32_t judge(mv_slicer *slicer, const mv_time_span *span, mv_status *status) {
   (void)status;
   mv_time_slicer *self = (mv_time_slicer *)slicer;
@@ -154,16 +146,25 @@ static mv_value divider(const mv_time_slicer *self, uint32_t forms, int64_t seco
   return text;
 }
 
-/* Whether none is wanted of the rows from this second on, or of those before it. */
+/* Narrows a span to its rows from this second on, or to those before it. */
+static void part_at(const mv_time_slicer *self, mv_time_span *span, int64_t second, bool above,
+                    char room[MV_TIME_TEXT_SIZE]) {
+  *(above ? &span->least : &span->greatest) = divider(self, span->forms, second, above, room);
+  *(above ? &span->first : &span->last) = (mv_instant){second - !above, above ? 0 : MV_BILLION - 1};
+}
+
 static bool is_unwanted(mv_time_slicer *self, const mv_time_span *span, int64_t second,
                         bool above) {
   char room[MV_TIME_TEXT_SIZE];
   mv_time_span part = *span;
-  mv_value end = divider(self, span->forms, second, above, room);
-  *(above ? &part.least : &part.greatest) = end;
-  *(above ? &part.first : &part.last) = (mv_instant){second - !above, above ? 0 : MV_BILLION - 1};
+  part_at(self, &part, second, above, room);
   return test_all(self, &(rows){&part, above ? &span->greatest : &span->least, false}) ==
          MV_OUTSIDE;
+}
+
+/* A real stands for its instant only roughly. */
+static int64_t slack_of(const mv_time_slicer *self, uint32_t forms) {
+  return (forms & MV_FORM_REAL) || self->unit == MV_UNIT_JULIAN;
 }
 
 /* Bisects for the second that parts off the most unwanted rows at one end. */
@@ -193,11 +194,51 @@ static mv_interval wanted(mv_slicer *slicer, const mv_time_span *span) {
   if (!self->condition_count || !mv_span_is_timed(span) || !step)
     return MV_ALL_TIME;
   mv_interval kept = {wanted_end(self, span, step, false), wanted_end(self, span, step, true)};
-  /* A real stands for its instant only roughly. */
-  int64_t slack = (span->forms & MV_FORM_REAL) || self->unit == MV_UNIT_JULIAN;
+  int64_t slack = slack_of(self, span->forms);
   kept.from.seconds -= slack;
   kept.to.seconds += slack;
   return kept;
+}
+
+/* Judges the seconds around a row as if they were a span. The reach grows while that succeeds. */
+static void offer_lease(mv_time_slicer *self, const mv_time *time, const mv_value *stored,
+                        uint32_t slot) {
+  enum { LONGEST_REACH = 1 << 20 };
+  /* The years 1000 to 9000, so that all the text has four digits for them. */
+  const int64_t earliest = -30610224000, latest = 221845392000;
+  int64_t step = resolution_of(time->form), second = time->instant.seconds;
+  if (!step || second < earliest || second > latest)
+    return;
+  int64_t slack = slack_of(self, time->form), start = mv_floor_divide(second, step);
+  int64_t first = (start - self->reach / 8 - slack) * step,
+          end = (start + self->reach + 1 + slack) * step;
+  char rooms[2][MV_TIME_TEXT_SIZE];
+  mv_time_span around = {.forms = time->form, .rows = 2};
+  part_at(self, &around, first, true, rooms[0]);
+  part_at(self, &around, end, false, rooms[1]);
+  bool holds = slot_of(self, &(rows){&around, stored, false}) == slot;
+  if (holds)
+    self->slicer.lease = (mv_lease){time->form, first + slack, end - slack};
+  self->reach = !holds                        ? self->reach / 4
+                : self->reach < LONGEST_REACH ? self->reach * 2 + 1
+                                              : self->reach;
+}
+
+static uint32_t place(mv_slicer *slicer, const mv_time *time, const mv_value *values,
+                      mv_status *status) {
+  (void)status;
+  mv_time_slicer *self = (mv_time_slicer *)slicer;
+  const mv_time_span span = {time->form, 1, time->instant, time->instant, values[0], values[0]};
+  uint32_t slot = slot_of(self, &(rows){&span, values, true});
+  if (slot == MV_CUT)
+    return MV_OUTSIDE;
+  /* Where rows are shuffled, a lease would cost more than it saves. */
+  if (time->form & MV_FORMS_UNTIMED || !(self->condition_count + self->expression_count))
+    slicer->lease = (mv_lease){time->form, INT64_MIN, INT64_MAX};
+  else if (slot == self->last_slot && time->form & MV_FORMS_TIMED)
+    offer_lease(self, time, values, slot);
+  self->last_slot = slot;
+  return slot;
 }
 
 void mv_time_slicer_open(mv_time_slicer *slicer) {

@@ -31,6 +31,8 @@ typedef struct mv_time_slicer {
 
   mv_dictionary slots; /* the number of each expression's value, as uint32_t */
   mv_buffer numbers, scratch;
+  uint32_t last_slot; /* of a raw row */
+  int64_t reach;      /* of the next lease */
 } mv_time_slicer;
 
 void mv_time_slicer_open(mv_time_slicer *slicer);
