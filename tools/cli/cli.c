@@ -44,6 +44,10 @@ bool cli_fail(cli_run *run, int exit_code, const char *format, ...) {
 
 bool cli_fail_sql(cli_run *run) {
   int code = sqlite3_errcode(run->db);
+  if (cli_stop_signal() && run->ends_by_signal) {
+    run->exit_code = CLI_SIGNAL_BASE + cli_stop_signal();
+    return false;
+  }
   if (cli_stop_signal())
     return cli_fail(run, CLI_SIGNAL_BASE + cli_stop_signal(),
                     "interrupted; what was committed before is kept");
@@ -57,7 +61,7 @@ int cli_recover(cli_run *run) {
   int exit_code = run->exit_code;
   run->exit_code = 0;
   if (!sqlite3_get_autocommit(run->db))
-    cli_execute(run, "ROLLBACK");
+    sqlite3_exec(run->db, "ROLLBACK", NULL, NULL, NULL);
   return exit_code;
 }
 

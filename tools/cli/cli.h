@@ -38,7 +38,8 @@ typedef struct cli_run {
   int timeout_ms;
   sqlite3 *db;
   int exit_code;
-  bool line_drawn; /* a progress bar is on the terminal's last line */
+  bool ends_by_signal; /* so a signal earns no message */
+  bool line_drawn;     /* a progress bar is on the terminal's last line */
 } cli_run;
 
 static inline bool cli_ok(const cli_run *run) {

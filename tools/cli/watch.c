@@ -50,15 +50,18 @@ static int on_setup(sqlite3 *db, void *user) {
 
 static void tune(cli_run *run, watcher *self, const char *workload) {
   sqlite3_stmt *statement = cli_prepare_tuning(run, workload);
+  cli_execute(run, "BEGIN IMMEDIATE");
   while (cli_step(run, statement))
     add_event(self, sqlite3_column_text(statement, 0), sqlite3_column_text(statement, 1),
               "NULL, NULL");
   sqlite3_finalize(statement);
+  cli_execute(run, "COMMIT");
 }
 
 static void wait_for_signal(cli_run *run, watcher *self, const char *workload) {
   sqlite3_int64 interval_ms = cli_duration_option(run, CLI_EVERY, "1h");
   sqlite3_int64 due_ms = 0;
+  run->ends_by_signal = true;
   for (bool first = true; cli_ok(run) && !cli_stop_signal(); first = false) {
     if (run->options[CLI_TUNE] && due_ms <= 0) {
       tune(run, self, workload);
