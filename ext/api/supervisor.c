@@ -16,6 +16,9 @@ enum {
   BUSY_WAIT_MS = 100,
   /* After a failure that is not a lock, so that it is not reported ten times a second. */
   FAILURE_WAIT_MS = 5000,
+  /* SQLite's busy handler sleeps this long at most, so no waiting writer misses such a rest. */
+  WRITER_POLL_MS = 100,
+  MOST_WITHOUT_LONG_REST_MS = 400,
 };
 
 struct mview_supervisor {
@@ -27,6 +30,7 @@ struct mview_supervisor {
   pthread_cond_t wake;
   bool stopping;     /* under the lock */
   int64_t last_turn; /* when it last gave way, or began a round */
+  int64_t last_long_rest;
 };
 
 static int64_t milliseconds_now(void) {
@@ -43,6 +47,8 @@ static bool rest(mview_supervisor *self, int64_t milliseconds) {
   }
   bool going = !self->stopping;
   pthread_mutex_unlock(&self->lock);
+  if (milliseconds >= WRITER_POLL_MS)
+    self->last_long_rest = milliseconds_now();
   return going;
 }
 
@@ -52,12 +58,16 @@ static int wait_for_lock(void *self, int tries) {
   return tries < BUSY_WAIT_MS / 2 && rest(self, 1);
 }
 
-/* Resting for half the time that it worked leaves a writer that polls a fair chance at the lock. */
+/* Resting for half the time that it worked leaves a writer that polls a fair chance at the lock,
+ * and a long rest now and then makes it certain. */
 static bool give_way(mv_round *round) {
-  enum { LONGEST_MS = 50 };
+  enum { LONGEST_MS = 50, MARGIN_MS = 10 };
   mview_supervisor *self = (mview_supervisor *)round;
   int64_t worked = (milliseconds_now() - self->last_turn) / 2;
-  bool going = rest(self, worked < 1 ? 1 : worked > LONGEST_MS ? LONGEST_MS : worked);
+  int64_t pause = worked < 1 ? 1 : worked > LONGEST_MS ? LONGEST_MS : worked;
+  if (llabs(milliseconds_now() - self->last_long_rest) >= MOST_WITHOUT_LONG_REST_MS)
+    pause = WRITER_POLL_MS + MARGIN_MS;
+  bool going = rest(self, pause);
   self->last_turn = milliseconds_now();
   return going;
 }
