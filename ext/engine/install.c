@@ -108,6 +108,21 @@ bool mv_install(mv_view *view, bool creating, mv_status *status) {
   return mv_discard_partials(&blocks, status);
 }
 
+/* A view that has lost its record may be the one whose history is left, and must go on saying so.
+ */
 bool mv_repair(mv_view *view, mv_status *status) {
-  return mv_ok(status) && mv_install(view, false, status);
+  mv_arena arena = {0};
+  mv_state state;
+  mv_record_store records = mv_view_records(view);
+  if (mv_state_read(view, &state, &arena, status) && mv_install(view, false, status)) {
+    mv_record record =
+        mv_record_find(&records, MV_RECORD_NAME, mv_string(view->name), &arena, status);
+    int64_t id = mv_record_integer(&record, MV_RECORD_ID);
+    if (state.options_lost)
+      mv_record_set(&records, id, MV_RECORD_OPTIONS, (mv_value){0}, status);
+    if (state.history.size && !view->id)
+      mv_record_set(&records, id, MV_RECORD_LAYOUT, mv_integer(0), status);
+  }
+  mv_arena_free(&arena);
+  return mv_ok(status);
 }

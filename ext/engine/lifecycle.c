@@ -89,7 +89,7 @@ static mv_record record_of(mv_connection *connection, const char *schema_name, c
 }
 
 static bool check_droppable(const mv_record *record, mv_status *status) {
-  if (mv_record_bytes(record, MV_RECORD_HISTORY).size)
+  if (mv_record_has_history(record))
     mv_fail_code(status, SQLITE_CONSTRAINT,
                  "it holds retired history, of which there is no other copy; to give that up, "
                  "first run mview_alter(%Q, 'discard_history=true')",

@@ -34,24 +34,44 @@ static void read_root(const mv_view *view, const mv_record *record, mv_state *st
   mv_status_clear(&reading);
 }
 
+static void read_options(const mv_view *view, const char *altered, mv_state *state, mv_arena *arena,
+                         mv_status *status) {
+  mv_status reading = {0};
+  if (!mv_options_parse(&state->options, altered, MV_IN_ALTER, arena, &reading)) {
+    state->options = view->options;
+    state->options_lost = true;
+    state->problem = "the options that mview_alter stored are damaged; mview_rebuild forgets them";
+  }
+  if (mv_failure_is_passing(&reading))
+    mv_status_move(status, &reading);
+  mv_status_clear(&reading);
+}
+
+/* Gives it a root that reads as damaged. */
+static void lose_history(mv_state *state) {
+  state->history = (mv_bytes){(const uint8_t *)"lost", 4};
+  state->history_fits = true;
+}
+
 bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_status *status) {
   *state = (mv_state){.options = view->options, .problem = view->problem};
+  mv_record_store records = mv_view_records(view);
+  if (!view->id && view->home->has_blocks &&
+      mv_has_stray_history(&records, view->home->has_records, status))
+    lose_history(state);
   if (!view->id || view->newer_format)
     return mv_ok(status);
-  mv_record_store records = mv_view_records(view);
   mv_record record = mv_record_find(&records, MV_RECORD_ID, mv_integer(view->id), arena, status);
   if (!mv_record_is_readable(&record, status))
     return false;
   const char *altered = mv_record_text(&record, MV_RECORD_OPTIONS);
   if (altered)
-    mv_options_parse(&state->options, altered, MV_IN_ALTER, arena, status);
+    read_options(view, altered, state, arena, status);
   state->generation = mv_record_integer(&record, MV_RECORD_GENERATION);
   state->history = mv_record_bytes(&record, MV_RECORD_HISTORY);
-  /* Only a view with history has a layout. If the root is lost, that must not pass for no history.
-   */
-  if (!state->history.size && record.fields[MV_RECORD_LAYOUT].type != MV_NULL)
-    state->history = (mv_bytes){(const uint8_t *)"lost", 4};
-  state->history_fits =
+  if (mv_record_has_history(&record) && (!state->history.size || !view->home->has_blocks))
+    lose_history(state);
+  state->history_fits |=
       !state->history.size || !view->definition ||
       mv_record_integer(&record, MV_RECORD_LAYOUT) == (int64_t)mv_view_layout(view);
   state->stored_root = mv_record_bytes(&record, MV_RECORD_ROOT);

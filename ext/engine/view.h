@@ -60,6 +60,7 @@ typedef struct mv_state {
   mv_options options;
   const char *problem; /* why the partials cannot be used, or NULL */
   bool foreign;        /* the problem is only that this connection gives SQL another meaning */
+  bool options_lost;   /* it is that the altered options cannot be read */
   mv_entries root;     /* empty if there is a problem */
   int64_t generation;
   mv_bytes stored_root;

@@ -16,6 +16,11 @@ bool mv_record_is_readable(const mv_record *record, mv_status *status) {
                  (long long)format, MV_FORMAT_VERSION);
 }
 
+bool mv_record_has_history(const mv_record *record) {
+  return mv_record_bytes(record, MV_RECORD_HISTORY).size ||
+         record->fields[MV_RECORD_LAYOUT].type != MV_NULL;
+}
+
 bool mv_storage_create(const mv_record_store *store, mv_status *status) {
   return mv_execute(
       store->database, status,
@@ -69,12 +74,28 @@ bool mv_has_records(const mv_record_store *store, mv_status *status) {
 }
 
 /* Without RETURNING, which gives no row in SQLite 3.38 while a virtual table is being created. */
+/* As store/blocks.c numbers them. */
+#define HISTORY_OWNERS "SELECT id >> 41 FROM \"%w\"._mview_blocks WHERE id >> 40 & 1"
+
+bool mv_has_stray_history(const mv_record_store *store, bool has_records, mv_status *status) {
+  mv_statement select = mv_prepare(store->database, status,
+                                   has_records ? HISTORY_OWNERS
+                                       " AND id >> 41 NOT IN (SELECT id FROM \"%w\"._mview_views)"
+                                               : HISTORY_OWNERS,
+                                   store->schema, store->schema);
+  bool any = mv_step(&select);
+  mv_finish(&select);
+  return any;
+}
+
+/* The least id that neither a record nor stray history has. */
 int64_t mv_record_add(const mv_record_store *store, const char *name, mv_status *status) {
   mv_statement insert =
       mv_prepare(store->database, status,
+                 "WITH used AS (SELECT id FROM \"%w\"._mview_views UNION " HISTORY_OWNERS ") "
                  "INSERT INTO \"%w\"._mview_views(id, format, name) SELECT min(id), ?1, ?2 FROM "
-                 "(SELECT 1 AS id UNION ALL SELECT id + 1 FROM \"%w\"._mview_views WHERE id > 0) "
-                 "WHERE id NOT IN (SELECT id FROM \"%w\"._mview_views)",
+                 "(SELECT 1 AS id UNION ALL SELECT id + 1 FROM used WHERE id > 0) "
+                 "WHERE id NOT IN used RETURNING id",
                  store->schema, store->schema, store->schema);
   mv_bind(&insert, 1, mv_integer(MV_FORMAT_VERSION));
   mv_bind(&insert, 2, mv_string(name));

@@ -74,4 +74,10 @@ bool mv_record_delete(const mv_record_store *store, int64_t id, mv_status *statu
 /* An id that no capture has, and that no view remembers. */
 int64_t mv_unused_capture_id(const mv_record_store *store, bool has_captures, mv_status *status);
 
+/* Only a view with history has a layout, so a lost root does not pass for no history. */
+bool mv_record_has_history(const mv_record *record);
+
+/* Whether there are blocks of history whose record is gone. _mview_blocks exists. */
+bool mv_has_stray_history(const mv_record_store *store, bool has_records, mv_status *status);
+
 #endif

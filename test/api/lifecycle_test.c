@@ -70,7 +70,8 @@ static void altered_options_last_and_others_are_refused(void **state) {
   run(self->db, "SELECT * FROM mview_alter('m', %Q)", "comment='it''s, (so)', min_lag=5m");
   run(self->db, "SELECT * FROM mview_alter('m', 'upkeep=auto, rewrite=false')");
   run(self->db, "BEGIN; SELECT * FROM mview_alter('m', 'comment=undone'); ROLLBACK");
-  assert_error(self->db, "time_bucket", "SELECT * FROM mview_alter('m', 'min_lag=1, time_bucket=1d')");
+  assert_error(self->db, "time_bucket",
+               "SELECT * FROM mview_alter('m', 'min_lag=1, time_bucket=1d')");
   assert_error(self->db, "auto", "SELECT * FROM mview_alter('m', 'upkeep=sometimes')");
   assert_error(self->db, "no such view", "SELECT * FROM mview_alter('x', 'upkeep=auto')");
   sqlite3 *other = open_loaded(self->path);

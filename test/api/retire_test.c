@@ -57,8 +57,9 @@ static void outlives_dump_and_restore(void **state) {
 static void outlives_a_migration_and_the_table(void **state) {
   sqlite3 *db = retired(state);
   sqlite3 *plain = ((events *)*state)->plain;
-  run(plain, "CREATE TABLE n(id INTEGER PRIMARY KEY, more, v, k, ts);"
-             "INSERT INTO n SELECT id, 0, v, k, ts FROM e; DROP TABLE e; ALTER TABLE n RENAME TO e");
+  run(plain,
+      "CREATE TABLE n(id INTEGER PRIMARY KEY, more, v, k, ts);"
+      "INSERT INTO n SELECT id, 0, v, k, ts FROM e; DROP TABLE e; ALTER TABLE n RENAME TO e");
   assert_rows(db, "100", "SELECT sum(n) FROM m");
   run(db, "SELECT * FROM mview_refresh");
   assert_history(db);
@@ -124,7 +125,7 @@ static void refuses_and_deletes_nothing(void **state) {
       {"(SELECT count(*) FROM e), time = v", "another time column"},
       {"(SELECT count(*) FROM e), time = ts, time_unit = ms", "another time column or unit"},
       {"(SELECT count(*) FROM o JOIN e ON e.id = o.x), time = x", "as a lookup"},
-      {"(SELECT count(*) FROM e), time = ts, time_bucket = 1d, time_zone = 'Asia/Kolkata'",
+      {"(SELECT count(*) FROM e), time = ts, time_bucket = '1d', time_zone = 'Asia/Kolkata'",
        "share no bucket boundary"}};
   add_events(db, 100);
   run(db, "CREATE TABLE o(x INTEGER); UPDATE e SET ts = ts + 1700000000;"
@@ -139,7 +140,8 @@ static void refuses_and_deletes_nothing(void **state) {
     assert_error(db, obstacles[i][1], "SELECT * FROM mview_retire('e', 1800000000)");
     run(db, "DROP TABLE x");
   }
-  run(db, "CREATE TRIGGER guard BEFORE DELETE ON e WHEN old.id = 7 BEGIN SELECT raise(IGNORE); END");
+  run(db,
+      "CREATE TRIGGER guard BEFORE DELETE ON e WHEN old.id = 7 BEGIN SELECT raise(IGNORE); END");
   assert_error(db, "a trigger kept", "SELECT * FROM mview_retire('e', 1800000000)");
   run(db, "DROP TRIGGER guard; PRAGMA foreign_keys = ON;"
           "CREATE TABLE child(id REFERENCES e); INSERT INTO child VALUES (7)");
@@ -182,9 +184,10 @@ static void a_year_with_one_week_of_raw_rows(void **state) {
   int per_day = is_soaking() ? 10000 : 60;
   int64_t others = 0;
   int64_t partials = 0;
-  run(db, "ATTACH %Q AS full; PRAGMA full.synchronous = OFF; CREATE TABLE full.copy(ts, k, v);"
-          "CREATE VIRTUAL TABLE m USING mview((SELECT k, count(*), sum(v), max(v) FROM e GROUP BY k),"
-          "time = ts, time_bucket = '1d', shard_rows = %d)",
+  run(db,
+      "ATTACH %Q AS full; PRAGMA full.synchronous = OFF; CREATE TABLE full.copy(ts, k, v);"
+      "CREATE VIRTUAL TABLE m USING mview((SELECT k, count(*), sum(v), max(v) FROM e GROUP BY k),"
+      "time = ts, time_bucket = '1d', shard_rows = %d)",
       scratch_path("full.db"), per_day / 3);
   for (int day = 0; day < 365; day++) {
     run(db,
@@ -205,8 +208,9 @@ static void a_year_with_one_week_of_raw_rows(void **state) {
                 4096 * (long long)query_integer(db, "PRAGMA full.page_count"));
   assert_in_range(size, partials, others + others / 10 + partials + partials / 2);
   assert_int_equal(query_integer(db, "SELECT count(*) FROM e"), 7 * per_day);
-  assert_same_rows(db, "SELECT bucket, * FROM m(NULL, NULL, '1d')",
-                   "SELECT ts / 86400 * 86400, k, count(*), sum(v), max(v) FROM copy GROUP BY 1, 2");
+  assert_same_rows(
+      db, "SELECT bucket, * FROM m(NULL, NULL, '1d')",
+      "SELECT ts / 86400 * 86400, k, count(*), sum(v), max(v) FROM copy GROUP BY 1, 2");
 }
 
 int main(void) {

@@ -140,6 +140,9 @@ static void disarm(trial *self) {
 }
 
 static int collect(void *output, int count, char **values, char **names) {
+  /* sqlite3_exec() passes NULL for a value that it lacked the memory to copy. */
+  if (sqlite3_errcode(now.db) == SQLITE_NOMEM)
+    return 0;
   for (int i = 0; i < count; i++) {
     size_t used = strlen(output);
     (void)snprintf((char *)output + used, OUTPUT_SIZE - used, "%s|", values[i] ? values[i] : "~");

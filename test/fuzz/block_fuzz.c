@@ -28,12 +28,13 @@ static void create_image(void) {
   sqlite3 *db = open_loaded(":memory:");
   run(db, "PRAGMA page_size = 1024");
   create_sample(db);
-  run(db, "SELECT * FROM mview_retire('t', 60); CREATE TABLE w(ts TEXT, k, v);"
-          "WITH RECURSIVE s(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s LIMIT 700) "
-          "INSERT INTO w SELECT datetime(n, 'unixepoch'), n %% 3, iif(n < 400, n %% 9, n / 8.0) FROM s;"
-          "CREATE VIRTUAL TABLE wide USING mview((SELECT k, count(*), avg(v), max(v), var_pop(v), "
-          "first(v, ts), approx_count_distinct(v), approx_percentile(v, 0.5) FROM w GROUP BY k), "
-          "time = ts, time_bucket = 300, shard_rows = 600)");
+  run(db,
+      "SELECT * FROM mview_retire('t', 60); CREATE TABLE w(ts TEXT, k, v);"
+      "WITH RECURSIVE s(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s LIMIT 700) "
+      "INSERT INTO w SELECT datetime(n, 'unixepoch'), n %% 3, iif(n < 400, n %% 9, n / 8.0) FROM s;"
+      "CREATE VIRTUAL TABLE wide USING mview((SELECT k, count(*), avg(v), max(v), var_pop(v), "
+      "first(v, ts), approx_count_distinct(v), approx_percentile(v, 0.5) FROM w GROUP BY k), "
+      "time = ts, time_bucket = 300, shard_rows = 600)");
   sqlite3_stmt *list = NULL;
   sqlite3_prepare_v2(
       db,
@@ -50,7 +51,8 @@ static void create_image(void) {
     block->update = sqlite3_mprintf("UPDATE %s = ?1 WHERE id = %s", sqlite3_column_text(list, 0),
                                     sqlite3_column_text(list, 1));
     block->view = sqlite3_mprintf("%s", sqlite3_column_text(list, 2));
-    mv_put_bytes(&block->bytes, sqlite3_column_blob(list, 3), (size_t)sqlite3_column_bytes(list, 3));
+    mv_put(&block->bytes, sqlite3_column_blob(list, 3),
+                 (size_t)sqlite3_column_bytes(list, 3));
   }
   sqlite3_finalize(list);
   image = sqlite3_serialize(db, "main", &image_size, 0);
@@ -81,7 +83,7 @@ static void store(sqlite3 *db, const stored *block, mv_buffer *bytes) {
   const uint8_t *old = block->bytes.data + block->bytes.size - CHECKSUM_SIZE;
   for (const stored *parent = blocks; parent < blocks + block_count; parent++) {
     mv_buffer copy = {0};
-    mv_put_bytes(&copy, parent->bytes.data, parent->bytes.size - CHECKSUM_SIZE);
+    mv_put(&copy, parent->bytes.data, parent->bytes.size - CHECKSUM_SIZE);
     void *reference = memmem(copy.data, copy.size, old, CHECKSUM_SIZE);
     if (reference) {
       memcpy(reference, bytes->data + bytes->size - CHECKSUM_SIZE, CHECKSUM_SIZE);
@@ -112,11 +114,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
   const stored *block = &blocks[data[0] % block_count];
   sqlite3 *db = open_loaded(":memory:");
-  sqlite3_deserialize(db, "main", memcpy(sqlite3_malloc64((size_t)image_size), image, (size_t)image_size),
-                      image_size, image_size,
-                      SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE);
+  sqlite3_deserialize(
+      db, "main", memcpy(sqlite3_malloc64((size_t)image_size), image, (size_t)image_size),
+      image_size, image_size, SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE);
   mv_buffer bytes = {0};
-  mv_put_bytes(&bytes, block->bytes.data, block->bytes.size - CHECKSUM_SIZE);
+  mv_put(&bytes, block->bytes.data, block->bytes.size - CHECKSUM_SIZE);
   for (size_t i = 2; i + 3 <= size; i += 3)
     edit(&bytes, data + i);
   store(db, block, &bytes);
