@@ -4,6 +4,7 @@
 #include "api/aggregates.h"
 #include "api/cells.h"
 #include "api/management.h"
+#include "api/partials.h"
 #include "api/rewriting.h"
 #include "api/time_bucket.h"
 #include "api/view_table.h"
@@ -69,8 +70,8 @@ static int register_rewriting(mv_connection *connection) {
 }
 
 static int (*const registrations[])(mv_connection *) = {
-    mv_register_views,      register_plain_sql, mv_register_management,
-    mv_register_inspection, register_rewriting, register_functions,
+    mv_register_views,    register_plain_sql, mv_register_management, mv_register_inspection,
+    mv_register_partials, register_rewriting, register_functions,
 };
 
 /* A SELECT without FROM reads no schema, so this works on a file that is locked. */

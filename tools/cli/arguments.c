@@ -23,6 +23,7 @@ static const struct {
     [CLI_EVERY] = {"every", "DURATION", "The interval of --tune (default 1h)"},
     [CLI_BUDGET] = {"budget", "BYTES", "The most that tuned views may take up"},
     [CLI_COOLDOWN] = {"cooldown", "DURATION", "How long a tuned view may go unused"},
+    [CLI_SOURCE] = {"source", "NAME", "This database's name in the export (default: its file's)"},
 };
 
 /* Not getopt, which would take a negative time, or SQL that opens with a comment, for an option. */

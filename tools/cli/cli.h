@@ -27,6 +27,7 @@ typedef enum cli_option {
   CLI_EVERY,
   CLI_BUDGET,
   CLI_COOLDOWN,
+  CLI_SOURCE,
   CLI_OPTIONS
 } cli_option;
 

@@ -28,6 +28,7 @@ sqlite3_stmt *cli_prepare_tuning(cli_run *run, const char *workload);
 
 /* Each in a file of its name. */
 void cli_explain(cli_run *run);
+void cli_export(cli_run *run);
 void cli_query(cli_run *run);
 void cli_refresh(cli_run *run);
 void cli_watch(cli_run *run);

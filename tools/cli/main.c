@@ -51,6 +51,8 @@ static const command commands[] = {
      cli_advise, 0, 1, READS, 0, "dashboard.sql"},
     {"tune", "[WORKLOAD]", "Create advised views, and drop unused tuned ones",
      cli_tune, 0, 1, WRITES, TUNING, "dashboard.sql --budget 50000000"},
+    {"export", "VIEW DIR [--source NAME]", "Write partials as Parquet, to merge elsewhere",
+     cli_export, 2, 2, READS, 1 << CLI_SOURCE, "sales fleet --source till-7"},
     {"drop", "VIEW...", "Drop views",
      cli_drop, 1, ANY, WRITES, 0, "sales"},
     {"uninstall", "", "Remove every view and every trace of mview",
