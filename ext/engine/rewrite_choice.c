@@ -142,6 +142,6 @@ void mv_choose_view(mv_rewrite_job *job, const mv_core *core) {
   for (size_t i = 0; self.best.match && i < job->verdicts.count; i++) {
     if (job->verdicts.items[i].view == self.best.candidate->view)
       job->verdicts.items[i].reason =
-          "a descending index decides the order of the groups; add an ORDER BY on them";
+          "an index decides the order of the result; add an ORDER BY that leaves no ties";
   }
 }

@@ -37,30 +37,48 @@ static bool may_follow_index(const mv_needs *needs) {
   return indexed && !ordered;
 }
 
-/* The outer loop of the SELECT by itself, as EXPLAIN QUERY PLAN words it. NULL if it sorts its
- * groups, or cannot stand alone. */
-static const char *unsorted_loop(const mv_rewrite_job *job, const mv_core *written) {
+/* What EXPLAIN QUERY PLAN says of a SELECT by itself. */
+typedef struct query_plan {
+  const char *loop; /* the outer one; NULL if the SELECT cannot stand alone */
+  bool sorts_groups, uses_index;
+} query_plan;
+
+static query_plan plan_of(const mv_rewrite_job *job, const mv_core *written) {
   const mv_planner *planner = &job->planner;
-  sqlite3 *handle = job->rewriter->connection->handle;
   const char *sql = mv_arena_printf(
       planner->arena, planner->status, "EXPLAIN QUERY PLAN %.*s",
       MV_SPAN(mv_only_core(written->select) ? written->select->span : written->span));
   enum { PARENT = 1, DETAIL = 3 };
-  mv_statement plan = {.status = planner->status};
-  if (sql && sqlite3_prepare_v2(handle, sql, -1, &plan.handle, NULL) == SQLITE_NOMEM)
+  mv_statement lines = {.status = planner->status};
+  if (sql && sqlite3_prepare_v2(job->rewriter->connection->handle, sql, -1, &lines.handle, NULL) ==
+                 SQLITE_NOMEM)
     mv_fail_memory(planner->status);
-  const char *loop = NULL;
-  bool sorts = false;
-  while (plan.handle && mv_step(&plan)) {
-    const char *detail = mv_column_string(&plan, DETAIL, planner->arena);
-    if (detail && !loop && !mv_column_integer(&plan, PARENT) &&
-        (!strncmp(detail, "SCAN ", 5) || !strncmp(detail, "SEARCH ", 7)))
-      loop = detail;
-    sorts |= detail && strstr(detail, "B-TREE FOR GROUP BY") &&
-             (!mv_column_integer(&plan, PARENT) || mv_has_window(written));
+  query_plan plan = {0};
+  /* Window functions move the rest of a SELECT into a subquery. */
+  bool nested = mv_has_window(written);
+  for (const char *line; lines.handle && mv_step(&lines) &&
+                         (line = mv_column_string(&lines, DETAIL, planner->arena));) {
+    bool own = nested || !mv_column_integer(&lines, PARENT);
+    if (own && !plan.loop && (!strncmp(line, "SCAN ", 5) || !strncmp(line, "SEARCH ", 7)))
+      plan.loop = line;
+    plan.sorts_groups |= own && strstr(line, "B-TREE FOR GROUP BY");
+    plan.uses_index |= strstr(line, "INDEX") != NULL;
   }
-  mv_finish(&plan);
-  return sorts ? NULL : loop ? loop : "";
+  mv_finish(&lines);
+  return plan;
+}
+
+/* A route gives single rows in the order of the table. */
+static bool keeps_row_order(const mv_rewrite_job *job, const mv_match *match) {
+  const mv_table *table = match->needs->base->table;
+  const mv_core *core = match->needs->shape->core;
+  bool ordered = !mv_has_window(core) && !core->distinct;
+  for (size_t i = 0; i < match->identity; i++)
+    ordered &= is_in_order_by(core, match->fields.items[i]);
+  if (ordered || table->index_count == table->without_rowid)
+    return true;
+  query_plan plan = plan_of(job, core);
+  return plan.loop && !plan.uses_index;
 }
 
 static bool names_index(const char *loop, const mv_index *index, const mv_table *table) {
@@ -99,7 +117,10 @@ static void follow_index(const mv_rewrite_job *job, const mv_from *source, const
 bool mv_order_groups(mv_rewrite_job *job, mv_routing *routing) {
   const mv_needs *needs = routing->match->needs;
   const mv_core *core = needs->shape->core;
-  const char *loop = may_follow_index(needs) ? unsorted_loop(job, needs->shape->written) : NULL;
+  if (needs->shape->kind == MV_SHAPE_ROWS)
+    return keeps_row_order(job, routing->match);
+  query_plan plan = may_follow_index(needs) ? plan_of(job, needs->shape->written) : (query_plan){0};
+  const char *loop = plan.sorts_groups ? NULL : plan.loop;
   routing->indexed = loop != NULL;
   /* With as many terms in ORDER BY, the sort takes on their directions. */
   const mv_orders *orders = &core->select->order_by;

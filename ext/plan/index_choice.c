@@ -42,7 +42,7 @@ bool mv_hold_unique_key(const mv_exprs *exprs, const mv_table *table) {
 
 /* The columns that conditions compare with constants. */
 typedef struct searched {
-  mv_exprs equal, ranged;
+  mv_exprs equal;
   MV_LIST(size_t) choices;   /* for each of `equal`, how many values it may have */
   mv_value earliest, latest; /* of the time column, where those are literal */
 } searched;
@@ -74,7 +74,7 @@ static void note_search(searched *found, const mv_match *match, const mv_expr *c
   if (column->kind != MV_EXPR_COLUMN || column->source != base)
     return;
   if (!equal) {
-    (void)MV_PLAN_PUSH(planner, found->ranged, column);
+
     if (mv_expr_alike(column, match->offer->time))
       note_time_bound(found, condition, side);
   } else if (MV_PLAN_PUSH(planner, found->choices,
@@ -133,15 +133,10 @@ static bool picks_few_rows(const mv_match *match, const searched *found, const m
   return false;
 }
 
-static const char *rows_are_better_read(const mv_match *match, const searched *found) {
-  const mv_select *select = match->needs->shape->core->select;
+static bool stops_early(const mv_select *select) {
   const mv_expr *first =
       select->order_by.count && mv_only_core(select) ? select->order_by.items[0].expr : NULL;
-  if (select->correlated || (select->limit && (!first || mv_leads_index(first))))
-    return "the query can stop at its first rows in the base table";
-  return !first && any_leads_index(&found->ranged)
-             ? "an index of the base table decides the order of the rows"
-             : NULL;
+  return select->correlated || (select->limit && (!first || mv_leads_index(first)));
 }
 
 const char *mv_index_is_better(const mv_match *match, const mv_sample *sample, int64_t bucket,
@@ -155,5 +150,7 @@ const char *mv_index_is_better(const mv_match *match, const mv_sample *sample, i
       is_one_step(match, &found) || is_within_bucket(match->offer, &found, bucket) ||
       picks_few_rows(match, &found, sample))
     return "an index of the base table finds the rows faster";
-  return needs->shape->kind == MV_SHAPE_ROWS ? rows_are_better_read(match, &found) : NULL;
+  return needs->shape->kind == MV_SHAPE_ROWS && stops_early(needs->shape->core->select)
+             ? "the query can stop at its first rows in the base table"
+             : NULL;
 }

@@ -138,6 +138,7 @@ static void open_world(world *self) {
       "CREATE VIEW picked AS SELECT id, ts, k, g + 0 AS g, m, v, x, note FROM t WHERE g IS NOT 3;"
       "CREATE VIEW summary(key, n) AS SELECT k, count(*) FROM t GROUP BY k; BEGIN",
       self->style->type, self->nocase ? " COLLATE NOCASE" : "");
+  run_generated(self, "{index}");
   int64_t rows = random_below(&self->seed, 180);
   for (int64_t i = 0; i < rows; i++) {
     self->second = random_chance(&self->seed, 5) ? 0 : self->start + i * self->length / rows;

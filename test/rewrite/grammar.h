@@ -187,6 +187,8 @@ static const rule rules[] = {
              "SELECT {some} FROM t|SELECT {kept} FROM t WHERE {limit} GROUP BY k, g|"
              "SELECT id, ts, k, g, v, x FROM t WHERE {limit}|"
              "SELECT name, {some} FROM t JOIN d ON d.k = t.k GROUP BY name, g"},
+    {"index", "SELECT 1|SELECT 1|SELECT 1|CREATE INDEX i ON t(ts)|CREATE INDEX i ON t(k)|CREATE "
+              "INDEX i ON t(g DESC, k)|CREATE INDEX i ON t(k, ts)"},
     {"wide", "SELECT {kept} FROM t GROUP BY k, g, m"},
     {"options", "time_bucket='{interval}'{extra}"},
     {"interval", "1h|1h|1h|10m|1m|1d|7m"},

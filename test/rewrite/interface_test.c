@@ -166,6 +166,24 @@ static void stored_sql_gains_no_rights(void **state) {
   close_database(db);
 }
 
+static void a_repeated_text_follows_every_change(void **state) {
+  const char *path = scratch_path("sales.db");
+  sqlite3 *db = open_sales(path, 100), *other = open_loaded(path);
+  assert_left_alone(db, NULL, BY_SHOP);
+  run(db, VIEW);
+  assert_routed(db, "totals", BY_SHOP);
+  assert_routed(db, "totals", BY_SHOP);
+  assert_rows(db, "2", "SELECT value FROM mview_stats WHERE detail = 'totals'");
+  run(other, "SELECT * FROM mview_alter('totals', 'rewrite=false')");
+  assert_left_alone(db, "rewrite=false", BY_SHOP);
+  run(other, "DROP TABLE totals; " VIEW);
+  assert_routed(db, "totals", BY_SHOP);
+  run(db, "CREATE TEMP VIEW sales AS SELECT * FROM main.sales WHERE product = 1");
+  assert_routed(db, "totals", BY_SHOP);
+  close_database(other);
+  close_database(db);
+}
+
 static void statistics_count_shapes_and_no_values(void **state) {
   sqlite3 *db = open_with_view(":memory:");
   const char *queries[] = {BY_SHOP, "SELECT 1 FROM shops",
@@ -182,18 +200,39 @@ static void statistics_count_shapes_and_no_values(void **state) {
   close_database(db);
 }
 
-/* Returns SQLITE_DONE with the rows in `text`, or a failure. */
-static int run_routed(sqlite3 *db, const char *sql, char text[200]) {
+/* Returns SQLITE_DONE with a digest of the rows, or a failure. Each text is new to the rewriter. */
+static int run_routed(sqlite3 *db, const char *sql, int64_t *digest) {
+  static int count;
+  char text[400];
   sqlite3_stmt *statement = NULL;
-  int code = mview_prepare(db, sql, -1, 0, &statement, NULL);
-  int64_t digest = 0;
-  while (statement && (code = sqlite3_step(statement)) == SQLITE_ROW)
-    digest =
-        (digest * 31 + sqlite3_column_int64(statement, 0) + sqlite3_column_int64(statement, 1)) %
+  int code = mview_prepare(db, sqlite3_snprintf(sizeof text, text, "%s -- %d", sql, count++), -1, 0,
+                           &statement, NULL);
+  for (*digest = 0; statement && (code = sqlite3_step(statement)) == SQLITE_ROW;)
+    *digest =
+        (*digest * 31 + sqlite3_column_int64(statement, 0) + sqlite3_column_int64(statement, 1)) %
         1000003;
-  sqlite3_snprintf(200, text, "%lld", (long long)digest);
   sqlite3_finalize(statement);
   return code;
+}
+
+/* With `cold`, nothing is known of the schema, and so many allocations follow that only some fail.
+ */
+static void fail_each_allocation(sqlite3 *db, const char *sql, bool cold) {
+  int64_t expected, actual;
+  assert_int_equal(run_routed(db, sql, &expected), SQLITE_DONE);
+  for (int64_t allowed = 0, failed = true; failed; allowed += cold ? 23 : 1) {
+    if (cold)
+      run(db, "CREATE VIEW passing AS SELECT 1; DROP VIEW passing");
+    fail_allocation_after(allowed, allowed % 2);
+    int code = run_routed(db, sql, &actual);
+    failed = stop_failing_allocations();
+    if (code == SQLITE_DONE)
+      assert_int_equal(actual, expected);
+    else if (!failed || code != SQLITE_NOMEM)
+      fail_msg("%s after %lld allocations in %s", sqlite3_errmsg(db), (long long)allowed, sql);
+    assert_int_equal(run_routed(db, sql, &actual), SQLITE_DONE);
+    assert_int_equal(actual, expected);
+  }
 }
 
 static void a_failed_allocation_gives_the_right_rows_or_says_so(void **state) {
@@ -206,22 +245,9 @@ static void a_failed_allocation_gives_the_right_rows_or_says_so(void **state) {
   sqlite3 *db = open_with_view(":memory:");
   run(db, "CREATE VIEW summary AS SELECT sum(amount) AS n FROM (SELECT * FROM sales WHERE product "
           "= 1)");
-  for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
-    char expected[200], actual[200];
-    assert_int_equal(run_routed(db, queries[i], expected), SQLITE_DONE);
-    for (int64_t allowed = 0, failed = true; failed; allowed++) {
-      fail_allocation_after(allowed, allowed % 2);
-      int code = run_routed(db, queries[i], actual);
-      failed = stop_failing_allocations();
-      if (code == SQLITE_DONE)
-        assert_string_equal(actual, expected);
-      else if (!failed || code != SQLITE_NOMEM)
-        fail_msg("%s after %lld allocations in %s", sqlite3_errmsg(db), (long long)allowed,
-                 queries[i]);
-      assert_int_equal(run_routed(db, queries[i], actual), SQLITE_DONE);
-      assert_string_equal(actual, expected);
-    }
-  }
+  for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
+    fail_each_allocation(db, queries[i], false);
+  fail_each_allocation(db, queries[0], true);
   close_database(db);
   assert_int_equal(sqlite3_memory_used(), 0);
 }
@@ -236,6 +262,7 @@ int main(void) {
       cmocka_unit_test(rewriting_needs_no_write_and_takes_any_value),
       cmocka_unit_test(a_query_table_is_rewritten_at_each_read),
       cmocka_unit_test(stored_sql_gains_no_rights),
+      cmocka_unit_test(a_repeated_text_follows_every_change),
       cmocka_unit_test(statistics_count_shapes_and_no_values),
       cmocka_unit_test(a_failed_allocation_gives_the_right_rows_or_says_so),
   };
