@@ -1,6 +1,8 @@
 #include "store/catalog_table.h"
 
+#include "sql/expr.h"
 #include "sql/token.h"
+#include "sql/typing.h"
 
 typedef struct index_statement {
   const char *name, *sql;
@@ -62,25 +64,13 @@ static const char *generating_expression(description *self, mv_token before, mv_
 
 static const char *upper_case(description *self, const char *text) {
   char *copy = mv_arena_copy(self->arena, text, text ? strlen(text) : 0, self->status);
-  for (char *at = copy; at && *at; at++)
-    if (*at >= 'a' && *at <= 'z')
-      *at = (char)(*at - 'a' + 'A');
-  return copy;
+  return copy ? mv_to_upper(copy) : NULL;
 }
 
-static mv_affinity affinity_of(description *self, const char *declared_type) {
-  const char *type = upper_case(self, declared_type);
-  if (!type || (self->strict && strcmp(type, "ANY") == 0))
+static mv_affinity affinity_of(const description *self, const char *type) {
+  if (!type || !*type || (self->strict && mv_same_name(type, "ANY")))
     return MV_AFFINITY_BLOB;
-  if (strstr(type, "INT"))
-    return MV_AFFINITY_INTEGER;
-  if (strstr(type, "CHAR") || strstr(type, "CLOB") || strstr(type, "TEXT"))
-    return MV_AFFINITY_TEXT;
-  if (!*type || strstr(type, "BLOB"))
-    return MV_AFFINITY_BLOB;
-  if (strstr(type, "REAL") || strstr(type, "FLOA") || strstr(type, "DOUB"))
-    return MV_AFFINITY_REAL;
-  return MV_AFFINITY_NUMERIC;
+  return mv_affinity_of_type((mv_span){type, strlen(type)});
 }
 
 static const char *column_collation(description *self, const char *column) {

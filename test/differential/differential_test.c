@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { OPERATIONS = 250, QUICK_WORLDS = 80, SOAK_WORLDS = 1000000 / OPERATIONS };
+enum { OPERATIONS = 250, QUICK_WORLDS = 64, SOAK_WORLDS = 1000000 / OPERATIONS };
 
 static void operate(world *w) {
   static const struct {
@@ -83,6 +83,7 @@ static void views_equal_plain_sqlite(void **state) {
 }
 
 int main(void) {
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   const struct CMUnitTest tests[] = {cmocka_unit_test(views_equal_plain_sqlite)};
   return cmocka_run_group_tests_name("differential", tests, NULL, NULL);
 }

@@ -26,7 +26,8 @@ static void rename_everything(world *w) {
   static const char *const columns[] = {"{t}", "{k}", "{g}", "{v}", "{u}"};
   static const char *const tables[] = {"retired", "full_copy", "{T}"};
   /* SQLite cannot rename a temporary table's column if a trigger mentions it. */
-  if (strcmp(w->shape.schema, "temp") == 0 || w->model.migrated || has_view_of_kind(w, VIEW_SNAPSHOT))
+  if (strcmp(w->shape.schema, "temp") == 0 || w->model.migrated ||
+      has_view_of_kind(w, VIEW_SNAPSHOT))
     return;
   sqlite3 *db = any_writer(w);
   const char *renames[MV_COUNT(columns) * MV_COUNT(tables) + 1];

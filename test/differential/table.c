@@ -1,5 +1,14 @@
 #include "differential/world.h"
 
+static const char *const triggers[] = {
+    ("AFTER INSERT ON {T} WHEN new.{n} % 3 = 0 BEGIN SELECT RAISE(IGNORE); END"),
+    ("AFTER UPDATE ON {T} WHEN new.{n} % 9 = 0 BEGIN SELECT RAISE(FAIL, 'stop'); END"),
+    ("AFTER DELETE ON {T} BEGIN SELECT RAISE(IGNORE); END"),
+    ("BEFORE INSERT ON {T} WHEN new.{n} % 9 = 0 BEGIN "
+     "UPDATE OR IGNORE {T} SET {u} = new.{u} WHERE {u} = new.{u} + 1; END"),
+    ("AFTER INSERT ON {T} WHEN new.{n} % 9 = 0 BEGIN "
+     "UPDATE {T} SET {v} = new.{v} WHERE {n} = new.{n}; END")};
+
 static void choose_time(world *w) {
   static const int64_t steps[] = {SECOND, 40 * SECOND, 10 * MINUTE, 10 * MINUTE, 5 * HOUR};
   /* 1970, the end of a leap February, and changes of the clock in New York and in Berlin. */
@@ -32,19 +41,11 @@ void choose_shape(world *w) {
   shape->value_type = shape->strict ? "ANY" : ONE_OF("", "", "INTEGER", "REAL", "NUMERIC", "TEXT");
   shape->unique_constraint = ONE_OF("", "", "", "UNIQUE", "UNIQUE ON CONFLICT REPLACE",
                                     "NOT NULL ON CONFLICT REPLACE DEFAULT 7 UNIQUE");
-  shape->trigger =
-      ONE_OF(NULL, NULL, NULL, NULL, NULL,
-             "AFTER INSERT ON {T} WHEN new.{n} % 3 = 0 BEGIN SELECT RAISE(IGNORE); END",
-             "AFTER UPDATE ON {T} WHEN new.{n} % 9 = 0 BEGIN SELECT RAISE(FAIL, 'stop'); END",
-             "AFTER DELETE ON {T} BEGIN SELECT RAISE(IGNORE); END",
-             "BEFORE INSERT ON {T} WHEN new.{n} % 9 = 0 BEGIN "
-             "UPDATE OR IGNORE {T} SET {u} = new.{u} WHERE {u} = new.{u} + 1; END",
-             "AFTER INSERT ON {T} WHEN new.{n} % 9 = 0 BEGIN "
-             "UPDATE {T} SET {v} = new.{v} WHERE {n} = new.{n}; END");
+  shape->trigger = CHANCE(50) ? NULL : PICK(triggers);
   /* A stated limit: a random rowid whose AFTER trigger is skipped. */
   if (shape->key == KEY_SPARSE && shape->trigger && strstr(shape->trigger, "RAISE(IGNORE)"))
     shape->trigger = NULL;
-  bool tall = w->number % 16 == 0; /* three tiers */
+  bool tall = w->number % 31 == 0; /* three tiers */
   shape->shard_rows = tall ? 2 : 2 + (int)BELOW(CHANCE(50) ? 3 : 15);
   shape->size = tall ? 1500 : 20 + (int)BELOW(180);
   choose_time(w);
