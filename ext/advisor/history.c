@@ -7,7 +7,7 @@
 /* The rarest, and of those the oldest. */
 static mv_history_entry *make_way(mv_history_list *list) {
   mv_history_entry *least = list->items;
-  for (mv_history_entry *entry = list->items; entry < list->items + list->count; entry++)
+  for (mv_history_entry *entry = list->items; entry && entry < list->items + list->count; entry++)
     if (entry->count < least->count ||
         (entry->count == least->count && entry->last_seen < least->last_seen))
       least = entry;

@@ -347,7 +347,8 @@ static void put_row_name(mv_buffer *sql, const mv_table *base) {
     return;
   }
   mv_put_text(sql, "'key'");
-  for (const mv_index *index = base->indexes; index < base->indexes + base->index_count; index++) {
+  for (const mv_index *index = base->indexes; index && index < base->indexes + base->index_count;
+       index++) {
     for (int i = 0; index->primary && i < index->term_count; i++)
       mv_put_format(sql, " || '%s ' || quote(" MV_BASE_ALIAS ".\"%w\")", i ? "," : "",
                     base->columns[index->terms[i].column].name);

@@ -8,7 +8,7 @@ static bool is_in_index(const mv_expr *term, const mv_from *base) {
   const mv_table *table = column ? term->source->table : base->table;
   if (!table || table->kind != MV_TABLE_ORDINARY)
     return false;
-  for (const mv_index *index = table->indexes; index < table->indexes + table->index_count;
+  for (const mv_index *index = table->indexes; index && index < table->indexes + table->index_count;
        index++) {
     for (int i = 0; i < index->term_count; i++) {
       if (index->terms[i].column == (column ? term->column : -1))

@@ -64,7 +64,8 @@ static size_t count_groups(tier *self) {
   mv_dictionary groups = {0};
   mv_block_keys keys = {0};
   mv_bytes previous = {0};
-  for (const input *in = self->inputs.items; in < self->inputs.items + self->inputs.count; in++) {
+  for (const input *in = self->inputs.items; in && in < self->inputs.items + self->inputs.count;
+       in++) {
     if (previous.data && mv_bytes_equal(previous, in->cells.keys))
       continue;
     previous = in->cells.keys;
@@ -85,7 +86,8 @@ static size_t estimate_cells(const tier *self, mv_grain grain, size_t groups, si
   mv_window window = mv_building_window(self->view, grain);
   MV_LIST(size_t) by_slot = {0};
   size_t total = 0;
-  for (const input *in = self->inputs.items; in < self->inputs.items + self->inputs.count; in++) {
+  for (const input *in = self->inputs.items; in && in < self->inputs.items + self->inputs.count;
+       in++) {
     for (uint32_t i = 0; i < in->cells.bucket_count && total <= enough; i++) {
       mv_time_span bucket = mv_span_at(&in->cells.spans, i);
       uint32_t slot = slot_of(self, &window.slicer, &bucket);
@@ -138,7 +140,8 @@ static void merge_inputs(tier *self, mv_slicer *slicer, mv_buffer *block) {
                        self->status);
   mv_merger merger = {.table = &table, .stored_keys = keys, .stored_partials = partials};
   MV_LIST(mv_bucket) buckets = {0};
-  for (const input *in = self->inputs.items; in < self->inputs.items + self->inputs.count; in++) {
+  for (const input *in = self->inputs.items; in && in < self->inputs.items + self->inputs.count;
+       in++) {
     mv_merger_begin(&merger, &in->cells);
     for (uint32_t i = 0; i < in->cells.bucket_count && mv_ok(self->status); i++) {
       mv_time_span bucket = mv_span_at(&in->cells.spans, i);

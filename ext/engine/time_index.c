@@ -14,7 +14,8 @@ static bool has_time_index(const mv_definition *definition) {
   if (definition->time_column < 0 ||
       !mv_same_name(base->columns[definition->time_column].collation, "BINARY"))
     return false;
-  for (const mv_index *index = base->indexes; index < base->indexes + base->index_count; index++) {
+  for (const mv_index *index = base->indexes; index && index < base->indexes + base->index_count;
+       index++) {
     if (!index->where_sql && index->terms[0].column == definition->time_column &&
         mv_same_name(index->terms[0].collation, "BINARY"))
       return true;
@@ -25,8 +26,8 @@ static bool has_time_index(const mv_definition *definition) {
 static int64_t cost_of_partials(const mv_state *state, mv_window *window, mv_entry *all,
                                 mv_status *status) {
   int64_t cost = state->root.count ? 0 : NO_TREE_COST;
-  for (const mv_entry *entry = state->root.items; entry < state->root.items + state->root.count;
-       entry++) {
+  for (const mv_entry *entry = state->root.items;
+       entry && entry < state->root.items + state->root.count; entry++) {
     const mv_time_span *span = &entry->span;
     mv_entry_add(all, entry);
     cost += STALE_SHARD_COST * (entry->unbuilt + entry->held);
