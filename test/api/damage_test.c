@@ -102,7 +102,6 @@ static void missing_and_altered_rows_and_tables(void **state) {
       "DROP TABLE _mview_canary; DELETE FROM _mview_blocks"};
   create_original(false);
   for (size_t i = 0; i < sizeof harms / sizeof *harms; i++) {
-    print_message("%s\n", harms[i]);
     assert_heals(damaged(sqlite3_mprintf("%s", harms[i])), false);
   }
 }
@@ -118,7 +117,6 @@ static void damaged_history_is_an_error_until_it_is_given_up(void **state) {
       "DROP TABLE _mview_blocks"};
   create_original(true);
   for (size_t i = 0; i < sizeof harms / sizeof *harms; i++) {
-    print_message("%s\n", harms[i]);
     sqlite3 *db = damaged(sqlite3_mprintf("%s", harms[i]));
     for (int round = 0; round < 2; round++) {
       assert_error(db, "history is damaged", "SELECT * FROM totals");

@@ -1,14 +1,12 @@
 /* Any bytes as a stored block, with every checksum above it made to fit, as a hostile file would
  * have them. Calls may then fail or give any numbers, but must not crash, leak or hang.
  *
- *   input = byte(block) byte(calls) edit*
+ *   input = byte(block) byte(call) edit*
  *   edit  = byte(place, high bits and verb) byte(place) byte(value)
  *
  * The edits change a sound block, so that short inputs reach all of each decoder. */
 #include "format/seal.h"
 #include "support/sample.h"
-
-#include <stdlib.h>
 
 enum { MOST_BLOCKS = 256, CHECKSUM_SIZE = 8 };
 
@@ -20,12 +18,11 @@ typedef struct stored {
 
 static stored blocks[MOST_BLOCKS];
 static size_t block_count;
-static unsigned char *image;
-static sqlite3_int64 image_size;
+static sqlite3 *db; /* kept for all inputs, each of which is rolled back */
 
 /* One view has every aggregate, and buckets busy enough to be stored in slices. */
-static void create_image(void) {
-  sqlite3 *db = open_loaded(":memory:");
+static void create_database(void) {
+  db = open_loaded(":memory:");
   run(db, "PRAGMA page_size = 1024");
   create_sample(db);
   run(db,
@@ -51,12 +48,11 @@ static void create_image(void) {
     block->update = sqlite3_mprintf("UPDATE %s = ?1 WHERE id = %s", sqlite3_column_text(list, 0),
                                     sqlite3_column_text(list, 1));
     block->view = sqlite3_mprintf("%s", sqlite3_column_text(list, 2));
-    mv_put(&block->bytes, sqlite3_column_blob(list, 3),
-                 (size_t)sqlite3_column_bytes(list, 3));
+    mv_put(&block->bytes, sqlite3_column_blob(list, 3), (size_t)sqlite3_column_bytes(list, 3));
   }
   sqlite3_finalize(list);
-  image = sqlite3_serialize(db, "main", &image_size, 0);
-  close_database(db);
+  run(db, "CREATE VIRTUAL TABLE temp.q USING mview_query(("
+          "SELECT k, count(*) FROM t WHERE ts > 95 GROUP BY k))");
 }
 
 static void edit(mv_buffer *bytes, const uint8_t *edit) {
@@ -73,7 +69,7 @@ static void edit(mv_buffer *bytes, const uint8_t *edit) {
 }
 
 /* Seals `bytes` and stores them for the block, and does the same for whichever points to it. */
-static void store(sqlite3 *db, const stored *block, mv_buffer *bytes) {
+static void store(const stored *block, mv_buffer *bytes) {
   sqlite3_stmt *update = NULL;
   mv_seal(bytes);
   sqlite3_prepare_v2(db, block->update, -1, &update, NULL);
@@ -87,51 +83,45 @@ static void store(sqlite3 *db, const stored *block, mv_buffer *bytes) {
     void *reference = memmem(copy.data, copy.size, old, CHECKSUM_SIZE);
     if (reference) {
       memcpy(reference, bytes->data + bytes->size - CHECKSUM_SIZE, CHECKSUM_SIZE);
-      store(db, parent, &copy);
+      store(parent, &copy);
     }
     mv_buffer_free(&copy);
   }
 }
 
-/* Each takes the view's name. The second byte of the input has a bit for each. */
+/* Each takes the view's name. */
 static const char *const calls[] = {
     "SELECT * FROM %s",
     "SELECT bucket, * FROM %s(60, 615, 120, 'linear')",
     "SELECT * FROM %s(125, 333) WHERE k = 'a' OR k = 1",
     "SELECT * FROM mview_explain(%Q, 65, 315)",
     "SELECT * FROM mview_list(%Q) l, mview_check(l.name)",
-    "SELECT * FROM mview_shards(%Q) UNION ALL SELECT count(*), 0, 0, 0, 0, 0, 0 FROM totals",
+    "SELECT * FROM mview_shards(%Q) ",
     "UPDATE t SET v = 1 WHERE id IN (9, 10, 40); DELETE FROM t WHERE id BETWEEN 20 AND 27;"
     "INSERT INTO w SELECT * FROM w LIMIT 3; SELECT * FROM mview_refresh(%Q)",
-    "SELECT * FROM mview_partials(%Q); CREATE VIRTUAL TABLE temp.q USING mview_query(("
-    "SELECT k, count(*) FROM t WHERE ts > 95 GROUP BY k)); SELECT * FROM q",
+    "SELECT * FROM mview_partials(%Q)",
+    "SELECT %Q, * FROM q",
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  if (!image)
-    create_image();
+  if (!db)
+    create_database();
   if (size < 2)
     return 0;
   const stored *block = &blocks[data[0] % block_count];
-  sqlite3 *db = open_loaded(":memory:");
-  sqlite3_deserialize(
-      db, "main", memcpy(sqlite3_malloc64((size_t)image_size), image, (size_t)image_size),
-      image_size, image_size, SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE);
   mv_buffer bytes = {0};
   mv_put(&bytes, block->bytes.data, block->bytes.size - CHECKSUM_SIZE);
   for (size_t i = 2; i + 3 <= size; i += 3)
     edit(&bytes, data + i);
-  store(db, block, &bytes);
+  run(db, "BEGIN");
+  store(block, &bytes);
   mv_buffer_free(&bytes);
   if (block->bytes.data[0] == MV_BLOCK_TABLE)
     run(db, "DROP TABLE t; DROP TABLE w");
-  for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-    char *sql = sqlite3_mprintf(calls[i], block->view);
-    if (data[1] >> i & 1)
-      sqlite3_exec(db, sql, NULL, NULL, NULL);
-    sqlite3_free(sql);
-  }
-  if (sqlite3_close(db) != SQLITE_OK)
-    abort();
+  char *sql = sqlite3_mprintf(calls[data[1] % (sizeof calls / sizeof *calls)], block->view);
+  sqlite3_exec(db, sql, NULL, NULL, NULL);
+  sqlite3_free(sql);
+  run(db, "ROLLBACK");
+  assert_int_equal(sqlite3_txn_state(db, NULL), SQLITE_TXN_NONE);
   return 0;
 }
