@@ -122,12 +122,14 @@ static void replace(computer *self, const region *old, const mv_built *built) {
                       !mv_key_is_after(&next.last, &old->end);
        shards++)
     mv_tree_remove(tree, next.last);
-  mv_tree_put(tree, (mv_entry){.last = old->rows.last,
-                               .base_rows = old->rows.rows,
-                               .cell_count = built->cell_count,
-                               .extent = seconds < MV_MOST_EXTENT ? seconds : MV_MOST_EXTENT,
-                               .cells = mv_tree_stage(tree, built->block),
-                               .span = mv_tree_keep_span(tree, built->span)});
+  mv_tree_put(tree,
+              (mv_entry){.last = old->rows.last,
+                         .base_rows = self->batch->view->definition->filter ? old->rows.rows
+                                                                            : built->span.rows,
+                         .cell_count = built->cell_count,
+                         .extent = seconds < MV_MOST_EXTENT ? seconds : MV_MOST_EXTENT,
+                         .cells = mv_tree_stage(tree, built->block),
+                         .span = mv_tree_keep_span(tree, built->span)});
   bool shrank = mv_key_is_after(&old->end, &old->rows.last);
   if (shards > 1 || shrank)
     set_bounds(self, old->after, old->rows.last);

@@ -64,13 +64,31 @@ static mv_cut next_cut(const mv_view *view, mv_value after, mv_arena *arena, mv_
   return own;
 }
 
+/* Counting a shard's rows takes a sixth of the time of building it. After a shard whose rowids have
+ * no gap, the next few are taken to have none. Building finds out, where it sees every row. */
+static mv_cut guess_cut(const mv_view *view, mv_tree *tree, const mv_entry *last, int *guesses) {
+  enum { MOST_GUESSES = 8, LEAST_ROWS = 1024 };
+  int64_t full = view->capture.shard_rows;
+  if (!view->capture.key_is_rowid || view->definition->filter || full < LEAST_ROWS ||
+      last->base_rows != full || last->last.integer > INT64_MAX - full ||
+      ++*guesses % (MOST_GUESSES + 1) == 0)
+    return (mv_cut){0};
+  mv_value start = mv_tree_before(tree, last->last, NULL).last;
+  if (start.type == MV_NULL ||
+      (uint64_t)last->last.integer - (uint64_t)start.integer != (uint64_t)full)
+    return (mv_cut){0};
+  mv_range end = {mv_integer(last->last.integer + full - 1), mv_integer(last->last.integer + full)};
+  bool exists = mv_cut_range(view, end, 1, &tree->arena, tree->status).full;
+  return exists ? (mv_cut){end.last, full, true} : (mv_cut){0};
+}
+
 static bool has_rows_after(const mv_view *view, mv_value key, mv_tree *tree) {
   return mv_cut_range(view, (mv_range){.after = key}, 1, &tree->arena, tree->status).rows > 0;
 }
 
 /* A last shard that is not full takes in the first rows of the tail, so that refreshing often does
  * not leave a trail of small shards. */
-static bool add_shard(const mv_view *view, mv_work *work, mv_tree *tree, bool held) {
+static bool add_shard(const mv_view *view, mv_work *work, mv_tree *tree, bool held, int *guesses) {
   int64_t full = view->capture.shard_rows;
   mv_entry last = mv_tree_before(tree, (mv_value){0}, NULL);
   mv_value after = last.last;
@@ -84,7 +102,9 @@ static bool add_shard(const mv_view *view, mv_work *work, mv_tree *tree, bool he
   }
   if (!grows) {
     after = last.last;
-    cut = next_cut(view, after, &tree->arena, tree->status);
+    cut = guess_cut(view, tree, &last, guesses);
+    if (!cut.rows)
+      cut = next_cut(view, after, &tree->arena, tree->status);
   }
   work->rows_to_fill = full - cut.rows - (!cut.rows && last.base_rows < full ? last.base_rows : 0);
   if (!cut.rows || (!cut.full && !work->to_last_row))
@@ -110,10 +130,11 @@ bool mv_survey(mv_view *view, mv_work *work, int64_t most, bool held, mv_status 
   mv_state state;
   mv_tree tree;
   int64_t added = 0;
+  int guesses = 0;
   fold_marks(view, &arena, status);
   mv_state_read(view, &state, &arena, status);
   mv_tree_open(&tree, mv_view_blocks(view, false), state.stored_root, status);
-  while (added < most && mv_ok(status) && add_shard(view, work, &tree, held))
+  while (added < most && mv_ok(status) && add_shard(view, work, &tree, held, &guesses))
     added++;
   if (added && mv_tree_seal(&tree, NULL))
     mv_tree_store(&tree);

@@ -4,7 +4,7 @@ typedef struct splitter {
   mv_split split;
   size_t next_mark; /* the walk goes up the keys, and so does this */
   MV_LIST(mv_bucket_run) runs;
-  mv_block_zones zones; /* of the block at hand, from its first cut on */
+  mv_block_zones zones; /* of the block at hand, once they are needed */
 } splitter;
 
 /* A node as the walk meets it. */
@@ -13,7 +13,9 @@ typedef struct visit {
   mv_range range; /* clipped to the question's */
   bool whole;     /* nothing was clipped */
   const mv_positions *only;
-  uint32_t slot; /* of all its rows, or MV_CUT */
+  uint32_t slot;    /* of all its rows, or MV_CUT */
+  mv_keys written;  /* of a shard */
+  uint64_t spoiled; /* the bits of the zones that those keys reach into */
 } visit;
 
 /* The buckets of a block that could be neither taken nor left. */
@@ -109,7 +111,9 @@ static void judge_buckets(splitter *self, const visit *node, const mv_cell_block
       break;
     mv_time_span span = mv_span_at(&block->spans, bucket);
     uint32_t slot = self->split.slicer->judge(self->split.slicer, &span, self->split.status);
-    if (slot == MV_CUT) {
+    if (slot == MV_CUT ||
+        (slot != MV_OUTSIDE && node->spoiled &&
+         node->spoiled & (uint64_t)mv_integer_at(&self->zones.of_buckets, bucket))) {
       add_cut(self, block, bucket, cut);
       continue;
     }
@@ -146,42 +150,55 @@ static bool zone_is_wanted(const mv_row_zone *zone, const mv_interval *wanted,
   return mv_positions_meet_rows(only, forms, first, last);
 }
 
-/* Reads the runs of a shard's zones that may hold wanted rows. A zone with a written key may hold
- * any time. Zones end at rows that existed, so when the top rows are deleted, the rowids that
- * SQLite gives out next fall in such a zone. */
-static void read_zones(splitter *self, const visit *node, const mv_cell_block *block,
-                       const cuts *cut, const mv_keys *written) {
-  mv_split *split = &self->split;
-  mv_interval wanted = split->slicer->wanted(split->slicer, &node->entry->span);
-  const mv_positions *only = cut ? &cut->positions : NULL;
-  if (!block->zone_count)
-    split->sink->read(split->sink, node->entry, cut ? MV_PIECE_PARTIAL_BUCKET : MV_PIECE_RAW,
-                      node->range, only);
-  mv_block_zones zones;
-  mv_get_block_zones(block, &zones, split->status);
-  mv_range run = {0};
-  bool in_run = false;
+/* The last zone reaches to the shard's end. */
+static mv_value zone_end(const splitter *self, const visit *node, const mv_cell_block *block,
+                         uint32_t zone) {
+  return zone + 1 < block->zone_count ? mv_value_at(&self->zones.keys, zone) : node->entry->last;
+}
+
+/* A zone with a written key may hold any rows. Zones end at rows that existed, so when the top rows
+ * are deleted, the rowids that SQLite gives out next fall in such a zone. */
+static uint64_t spoiled_zones(const splitter *self, const visit *node, const mv_cell_block *block) {
+  uint64_t spoiled = 0;
   mv_value after = {0};
-  for (uint32_t i = 0; i <= block->zone_count && mv_ok(split->status); i++) {
-    bool read = false;
-    mv_value last = {0};
-    if (i < block->zone_count) {
-      mv_row_zone zone = mv_block_zone(&zones, i);
-      last = i + 1 < block->zone_count ? zone.last : node->entry->last;
-      read = cut ? (cut->zones & mv_zone_bit(i)) != 0
-                 : mv_key_is_after(&written->greatest, &after) &&
-                       !mv_key_is_after(&written->least, &last);
-      read = cut ? read && zone_is_wanted(&zone, &wanted, only)
-                 : read || zone_is_wanted(&zone, &wanted, only);
-    }
-    if (read)
-      run = (mv_range){in_run ? run.after : after, last};
-    else if (in_run && clip(&run, &node->range))
-      split->sink->read(split->sink, node->entry, cut ? MV_PIECE_PARTIAL_BUCKET : MV_PIECE_RAW, run,
-                        only);
-    in_run = read;
-    after = last;
+  for (uint32_t i = 0; i < block->zone_count && mv_key_is_after(&node->written.greatest, &after);
+       i++) {
+    after = zone_end(self, node, block, i);
+    spoiled |= mv_key_is_after(&node->written.least, &after) ? 0 : mv_zone_bit(i);
   }
+  return spoiled;
+}
+
+static void read_run(const splitter *self, const visit *node, mv_range run,
+                     const mv_positions *only) {
+  if (clip(&run, &node->range))
+    self->split.sink->read(self->split.sink, node->entry,
+                           only ? MV_PIECE_PARTIAL_BUCKET : MV_PIECE_RAW, run, only);
+}
+
+/* Reads all of each spoiled zone. Of the other zones that may hold wanted rows, it reads those of
+ * the cut buckets, or all if no bucket was merged and `cut` is NULL. */
+static void read_zones(splitter *self, const visit *node, const mv_cell_block *block,
+                       const cuts *cut) {
+  mv_interval wanted = self->split.slicer->wanted(self->split.slicer, &node->entry->span);
+  const mv_positions *only = cut ? &cut->positions : NULL;
+  enum { SKIP, SOME, ALL } run_kind = SKIP, kind;
+  mv_range run = {0};
+  if (!block->zone_count)
+    read_run(self, node, run, only);
+  for (uint32_t i = 0; i < block->zone_count && mv_ok(self->split.status); i++) {
+    kind = node->spoiled & mv_zone_bit(i) ? ALL : SKIP;
+    if (kind == SKIP && (!cut || cut->zones & mv_zone_bit(i))) {
+      mv_row_zone zone = mv_block_zone(&self->zones, i);
+      kind = !zone_is_wanted(&zone, &wanted, only) ? SKIP : cut ? SOME : ALL;
+    }
+    if (kind != run_kind && run_kind != SKIP)
+      read_run(self, node, run, run_kind == SOME ? only : NULL);
+    run = (mv_range){kind == run_kind ? run.after : run.last, zone_end(self, node, block, i)};
+    run_kind = kind;
+  }
+  if (run_kind != SKIP)
+    read_run(self, node, run, run_kind == SOME ? only : NULL);
 }
 
 static void descend(splitter *self, const visit *node, mv_value after, const mv_positions *only) {
@@ -196,19 +213,24 @@ static void descend(splitter *self, const visit *node, mv_value after, const mv_
   split->sink->release(split->sink);
 }
 
-/* Uses a node's block: its cells, or only its zones if `written` is given. */
-static void use_block(splitter *self, const visit *node, mv_value after, const mv_keys *written) {
+/* A changed shard's buckets still serve where they have no row in a spoiled zone. Without `merges`,
+ * only the zones are used. */
+static void use_block(splitter *self, visit *node, mv_value after, bool merges) {
   mv_split *split = &self->split;
   mv_bytes bytes = split->sink->load(split->sink, node->entry->cells);
   if (!mv_ok(split->status))
     return;
   mv_cell_block block;
   cuts cut = {0};
-  if (mv_get_cell_block(bytes, &block, split->status)) {
-    if (!written)
+  if (mv_get_cell_block(bytes, &block, split->status) &&
+      ((merges && node->written.least.type == MV_NULL) ||
+       mv_get_block_zones(&block, &self->zones, split->status))) {
+    node->spoiled = spoiled_zones(self, node, &block);
+    if (merges)
       cut = merge_buckets(self, node, &block);
-    if (written || (cut.positions.count && !node->entry->level))
-      read_zones(self, node, &block, written ? NULL : &cut, written);
+    if (!node->entry->level && (!merges || node->spoiled || cut.positions.count) &&
+        mv_ok(split->status))
+      read_zones(self, node, &block, merges ? &cut : NULL);
   }
   split->sink->release(split->sink);
   if (cut.positions.count && node->entry->level && mv_ok(split->status))
@@ -219,13 +241,14 @@ static void use_block(splitter *self, const visit *node, mv_value after, const m
 static void visit_entry(splitter *self, const mv_entry *entry, mv_value after,
                         const mv_positions *only) {
   mv_split *split = &self->split;
-  visit node = {entry, {after, entry->last}, false, only, MV_CUT};
+  visit node = {.entry = entry, .range = {after, entry->last}, .only = only, .slot = MV_CUT};
   if (!clip(&node.range, &split->range))
     return;
   node.whole = mv_value_identical(&node.range.after, &after) &&
                mv_value_identical(&node.range.last, &entry->last);
-  mv_keys written = marks_within(self, &node.range);
-  bool current = written.least.type == MV_NULL && mv_entry_is_current(entry);
+  node.written = marks_within(self, &node.range);
+  mv_keys_merge(&node.written, &entry->written);
+  bool current = node.written.least.type == MV_NULL && mv_entry_is_current(entry);
   const mv_time_span *span = &entry->span;
   if (current) {
     if (!mv_positions_meet_rows(only, span->forms, span->first, span->last))
@@ -240,8 +263,7 @@ static void visit_entry(splitter *self, const mv_entry *entry, mv_value after,
   } else if (entry->level && (!usable || split->shard_by_shard)) {
     descend(self, &node, after, only);
   } else if (entry->cells.id) {
-    mv_keys_merge(&written, &entry->written);
-    use_block(self, &node, after, usable ? NULL : &written);
+    use_block(self, &node, after, node.whole && (current || !split->shard_by_shard));
   } else {
     split->sink->read(split->sink, entry, MV_PIECE_RAW, node.range, NULL);
   }

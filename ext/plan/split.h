@@ -45,7 +45,7 @@ typedef struct mv_split {
   mv_range range;       /* the keys that the question is about */
   const mv_keys *marks; /* in order, and apart */
   size_t mark_count;
-  bool shard_by_shard; /* use no tier's cells */
+  bool shard_by_shard; /* use the cells of no tier, and of no changed shard */
   mv_status *status;   /* which the sink's failures go to as well */
 } mv_split;
 

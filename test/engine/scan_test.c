@@ -117,6 +117,26 @@ static void a_changed_shard_is_read_only_where_it_may_matter(void **state) {
   close_sample(&self);
 }
 
+static void a_changed_shard_keeps_the_slices_that_were_not_written_to(void **state) {
+  sample self = open_sample("i / 2", "s", "");
+  run(self.writer, "UPDATE t SET v = 5000 WHERE id = 3000");
+  assert_in_range(compare_totals(&self, 0, SECONDS), 1, 2 * (460 + 128));
+  close_sample(&self);
+}
+
+static void shards_keep_their_size_where_rowids_get_gaps(void **state) {
+  sqlite3 *db = open_loaded(":memory:");
+  run(db,
+      "CREATE TABLE t(id INTEGER PRIMARY KEY); WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL "
+      "SELECT i + 1 FROM n LIMIT 60000) INSERT INTO t SELECT iif(i < 5120, i, i * 2 - 5120) FROM n;"
+      "CREATE VIRTUAL TABLE v USING mview((SELECT count(*), sum(id) FROM t), shard_rows = 1024)");
+  assert_same_rows(db, "SELECT * FROM v", "SELECT count(*), sum(id) FROM t");
+  assert_rows(db, "60000|1|0",
+              "SELECT sum(rows), sum(rows < 1024) <= 9, sum(state <> 'materialized') FROM "
+              "mview_shards('v')");
+  close_database(db);
+}
+
 static void queries_between_writes_share_the_tail(void **state) {
   sample self = open_sample("i * 3", "s", "");
   add_rows(&self, self.writer, 500, SECONDS);
@@ -162,6 +182,8 @@ int main(void) {
       cmocka_unit_test(every_order_of_times_stays_exact_under_writes),
       cmocka_unit_test(an_edge_reads_a_slice_and_not_its_bucket),
       cmocka_unit_test(a_changed_shard_is_read_only_where_it_may_matter),
+      cmocka_unit_test(a_changed_shard_keeps_the_slices_that_were_not_written_to),
+      cmocka_unit_test(shards_keep_their_size_where_rowids_get_gaps),
       cmocka_unit_test(queries_between_writes_share_the_tail),
       cmocka_unit_test(a_short_window_over_shuffled_times_uses_the_index),
       cmocka_unit_test(a_view_of_rows_reads_no_further_than_its_limit),
