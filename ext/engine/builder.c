@@ -2,13 +2,14 @@
 
 #include "engine/feed.h"
 
-/* An edge reads half a zone too many at its far end, and a zone costs some six bytes. */
-enum { ZONE_ROWS = 128 };
-
-/* The raw rows at a window's edge cost more than all the rest of a query, so a busy bucket is
- * stored in slices, as long as each still has many rows for each cell. A state that grows with its
- * rows gains less from that. */
-enum { SLICE_ROWS_PER_GROUP = 20, LEAST_SLICE_ROWS = 256, LEAST_GROWING_SLICE_ROWS = 1024 };
+/* How finely a shard is divided, in rows. */
+typedef struct sizes {
+  /* An edge reads half a zone too many at its far end, and a zone costs some six bytes. */
+  size_t zone;
+  /* The raw rows at a window's edge cost more than all the rest of a query, so a busy bucket is
+   * stored in slices, as long as each still has many rows for each cell. */
+  int64_t least_slice, slice_per_group;
+} sizes;
 
 /* Room for a text time that is kept while rows come and go. */
 typedef struct text_room {
@@ -35,7 +36,7 @@ struct mv_builder {
   MV_LIST(mv_bucket) buckets;
   MV_LIST(slice) slices;    /* one for each of those */
   MV_LIST(uint32_t) latest; /* the last slice of each of the slicer's slots, or MV_NONE */
-  int64_t least_slice_rows;
+  sizes sizes;
   MV_LIST(mv_row_zone) zones;
   text_room key_room;
   size_t zone_rows;
@@ -70,7 +71,7 @@ static inline uint64_t observe_zone(mv_builder *self, const mv_time *time, const
   mv_row_zone *zone = first ? NULL : &self->zones.items[self->zones.count - 1];
   int order = first ? 1 : compare(key, &zone->last);
   self->out_of_order |= order < 0;
-  if (first || (self->zone_rows >= ZONE_ROWS && order > 0)) {
+  if (first || (self->zone_rows >= self->sizes.zone && order > 0)) {
     mv_row_zone fresh = {.first_second = first ? 0 : zone->last_second};
     fresh.last_second = fresh.first_second;
     if (!MV_PUSH(self->zones, fresh, self->status))
@@ -110,8 +111,8 @@ static inline uint32_t slice_of(mv_builder *self, uint32_t slot, const mv_time *
   if (found == MV_NONE)
     return add_slice(self, slot);
   const mv_time_span *span = &self->buckets.items[found].span;
-  if (span->rows >= self->least_slice_rows && time->form & MV_FORMS_TIMED &&
-      span->rows >= SLICE_ROWS_PER_GROUP * (int64_t)self->table.recent.count &&
+  if (span->rows >= self->sizes.least_slice && time->form & MV_FORMS_TIMED &&
+      span->rows >= self->sizes.slice_per_group * (int64_t)self->table.recent.count &&
       mv_before(span->last, time->instant))
     return add_slice(self, slot);
   while (mv_before(time->instant, self->buckets.items[found].span.first) &&
@@ -151,12 +152,17 @@ mv_window mv_building_window(const mv_view *view, mv_grain grain) {
   return window;
 }
 
-static int64_t least_slice_rows(const mv_definition *definition) {
-  for (size_t i = 0; i < definition->partials.count; i++) {
-    if (definition->partials.items[i].kind->encode_cell)
-      return LEAST_GROWING_SLICE_ROWS;
+/* A state that grows with its rows gains less from slices. Tiny shards are for tests, and are
+ * divided too, so that little data takes every path. */
+static sizes sizes_of(const mv_view *view) {
+  enum { TINY_SHARD = 32 };
+  if (view->capture.shard_rows < TINY_SHARD)
+    return (sizes){2, 3, 1};
+  for (size_t i = 0; i < view->definition->partials.count; i++) {
+    if (view->definition->partials.items[i].kind->encode_cell)
+      return (sizes){128, 1024, 20};
   }
-  return LEAST_SLICE_ROWS;
+  return (sizes){128, 256, 20};
 }
 
 static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, mv_slicer *slicer,
@@ -170,7 +176,9 @@ static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, 
                        .status = status,
                        .history = retire_before != NULL,
                        .window = mv_building_window(view, view->options.time_bucket)};
-  self->least_slice_rows = retire_before || slicer ? INT64_MAX : least_slice_rows(definition);
+  self->sizes = sizes_of(view);
+  if (retire_before || slicer)
+    self->sizes.least_slice = INT64_MAX;
   if (retire_before) {
     /* time_bucket() keeps text apart from numbers, and no raw row will be left to do that by. */
     if (definition->own_grain.kind)
