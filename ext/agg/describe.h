@@ -8,11 +8,13 @@
  *   arg_min/max  {"by": V, "value": V}
  *   moments      {"count": 3, "origin": 1e9, "offset": 0.25, "squares": 2.5}
  *                  The mean is origin + offset; `squares` sums the squared distances from it.
- *   distinct     {"integers": [..], "reals": [..], "texts": [..], "blobs": [..], "whole_reals":
- * false} Each list merges by union. A real that equals an integer is listed as that integer, and
- * sets `whole_reals`. Texts are folded for NOCASE and RTRIM, and may then repeat. One that is not
- * UTF-8 is among the blobs, as "text:" and its hex. hyperloglog  {"registers": [..], "ranks": [..],
- * "codes": [..]} The numbers (0 to 16383) and contents of the registers that are not zero. They
+ *   distinct     {"integers": [..], "reals": [..], "texts": [..], "blobs": [..],
+ *                 "whole_reals": false}
+ *                  Each list merges by union. A real that equals an integer is listed as that
+ *                  integer, and sets `whole_reals`. Texts are folded for NOCASE and RTRIM, and may
+ *                  then repeat. One that is not UTF-8 is among the blobs, as "text:" and its hex.
+ *   hyperloglog  {"registers": [..], "ranks": [..], "codes": [..]}
+ *                  The numbers (0 to 16383) and contents of the registers that are not zero. They
  *                  merge by the greatest rank of each register. A sketch of up to 4096 values also
  *                  lists its codes, which merge by union; a larger one has registers and no codes.
  *                  While every sketch has its codes and their union is within 4096, its size is

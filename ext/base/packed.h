@@ -1,10 +1,12 @@
 /* Arrays that are read in place, in any order. The reader knows the count.
  *
  *   integers = signed(least) byte(width) bits
- *   bits     = each integer minus the least, in `width` bits, low bits first; then zeros up to a
- * byte values   = 0                                                all NULL | 1 integers | 2
- * byte(places) integers                          reals, each integer / 10^places | 3 count * double
- *            | 4 integers(ends) sized(count * value)            anything else */
+ *   bits     = each integer minus the least, in `width` bits, low bits first, padded to a byte
+ *   values   = 0                                       all NULL
+ *            | 1 integers
+ *            | 2 byte(places) integers                 reals, each integer / 10^places
+ *            | 3 count * double
+ *            | 4 integers(ends) sized(count * value)   anything else */
 #ifndef MV_BASE_PACKED_H
 #define MV_BASE_PACKED_H
 

@@ -1,19 +1,10 @@
 #include "engine/feed.h"
 
 #include "engine/key_range.h"
+#include "format/group_finder.h"
 
 /* More values than this are not worth a filter in SQL. */
 enum { MOST_FILTER_VALUES = 16 };
-
-/* A memo of the groups of short keys, which spares encoding and hashing them. A key fits in two
- * words if it has at most two values, and none is longer than its share. */
-enum { MEMO_BITS = 9 };
-
-typedef struct group_memo {
-  uint64_t words[2];
-  uint32_t shape; /* the types and sizes; 0 in a free entry */
-  uint32_t group;
-} group_memo;
 
 /* Where a partial finds its values among those of a row. */
 typedef struct step_plan {
@@ -48,10 +39,7 @@ struct mv_feed {
   mv_unit unit;
   mv_lease lease; /* the slicer's, within one interval of `only` */
   uint32_t leased_slot;
-  group_memo *memo;
-  uint64_t memo_clearings; /* the table's, when the memo was begun */
-  size_t rows;
-  mv_buffer key;
+  mv_group_finder groups;
   mv_buffer sql;
   const mv_positions *only;
   mv_value unreadable; /* the time that stopped the scan */
@@ -150,6 +138,7 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
   self->placing = 1 + self->slicer->column_count;
   self->width = (int)self->expressions.count;
   self->unit = self->view->unit;
+  self->groups = (mv_group_finder){.table = table, .places = self->keys};
   self->arguments = MV_NEW(arena, sqlite3_value *, self->expressions.count, status);
   return mv_ok(status) ? self : NULL;
 }
@@ -157,8 +146,7 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
 void mv_feed_close(mv_feed *feed) {
   if (!feed)
     return;
-  sqlite3_free(feed->memo);
-  mv_buffer_free(&feed->key);
+  mv_group_finder_free(&feed->groups);
   mv_buffer_free(&feed->sql);
 }
 
@@ -169,70 +157,6 @@ MV_INLINE bool read_values(mv_feed *self, sqlite3_value **argv, int first, int e
       return mv_fail_memory(self->status);
   }
   return true;
-}
-
-static uint32_t look_up_group(mv_feed *self) {
-  self->key.size = 0;
-  for (int i = 0; i < self->table->key_count; i++)
-    mv_put_value(&self->key, &self->values[self->keys[i]]);
-  if (!self->key.failed)
-    return mv_group_of(self->table, mv_buffer_bytes(&self->key));
-  mv_fail_memory(self->status);
-  return MV_NONE;
-}
-
-/* Up to eight bytes as a word. Together with the size, it tells them all. */
-MV_INLINE uint64_t word_of(const uint8_t *bytes, uint32_t size) {
-  uint32_t first;
-  uint32_t last;
-  if (size < 4)
-    return size ? (uint64_t)bytes[0] << 16 | (uint64_t)bytes[size / 2] << 8 | bytes[size - 1] : 0;
-  memcpy(&first, bytes, 4);
-  memcpy(&last, bytes + size - 4, 4);
-  return (uint64_t)first << 32 | last;
-}
-
-/* The shape is 0 if the key does not fit. */
-MV_INLINE group_memo memo_of_key(const mv_feed *self, int count) {
-  group_memo key = {.shape = 1};
-  for (int i = 0; i < count; i++) {
-    const mv_value *value = &self->values[self->keys[i]];
-    uint32_t size = mv_has_bytes(value) ? value->size : 0;
-    if (size > (count == 1 ? 16U : 8U))
-      return (group_memo){0};
-    key.shape = key.shape << 8 | size << 3 | value->type;
-    key.words[i] =
-        mv_is_number(value) ? (uint64_t)value->integer : word_of(value->data, size < 8 ? size : 8);
-    if (size > 8)
-      key.words[1] = word_of(value->data + 8, size - 8);
-  }
-  return key;
-}
-
-MV_INLINE uint32_t group_of_row(mv_feed *self) {
-  enum { ROWS_BEFORE_MEMO = 64 };
-  int count = self->table->key_count;
-  if (!count && self->table->recent.count)
-    return 0;
-  group_memo key = count == 1   ? memo_of_key(self, 1)
-                   : count == 2 ? memo_of_key(self, 2)
-                                : (group_memo){0};
-  if (!self->memo && key.shape && ++self->rows == ROWS_BEFORE_MEMO)
-    self->memo = mv_allocate(sizeof(group_memo) << MEMO_BITS, self->status);
-  if (!self->memo || !key.shape)
-    return look_up_group(self);
-  const uint64_t odd = 0x9e3779b97f4a7c15;
-  uint64_t hash = (key.words[0] ^ key.words[0] >> 29) * odd + key.words[1];
-  group_memo *pair = &self->memo[((hash ^ hash >> 32) * odd) >> (65 - MEMO_BITS) << 1];
-  for (int i = 0; i < 2; i++) {
-    if (pair[i].words[0] == key.words[0] && pair[i].words[1] == key.words[1] &&
-        pair[i].shape == key.shape)
-      return pair[i].group;
-  }
-  key.group = look_up_group(self);
-  pair[1] = pair[0];
-  pair[0] = key;
-  return key.group;
 }
 
 MV_INLINE void step_partials(const mv_feed *self, uint32_t cell) {
@@ -292,7 +216,7 @@ MV_INLINE void take_row(mv_feed *self, sqlite3_value **argv) {
   if (self->observer)
     slot = self->observer->observe(self->observer, slot, &time, self->values,
                                    self->shard_key ? &self->values[self->shard_key] : NULL);
-  uint32_t group = slot == MV_OUTSIDE ? MV_NONE : group_of_row(self);
+  uint32_t group = slot == MV_OUTSIDE ? MV_NONE : mv_find_group(&self->groups, self->values);
   uint32_t cell = group == MV_NONE ? MV_NONE : mv_cell_of(self->table, slot, group);
   if (cell != MV_NONE)
     step_partials(self, cell);
@@ -388,9 +312,7 @@ static void feed(mv_feed *self, stretch rows, const mv_positions *only) {
   connection->feed = self;
   self->only = only;
   self->lease.form = 0;
-  if (self->memo && self->memo_clearings != self->table->clearings)
-    memset(self->memo, 0, sizeof(group_memo) << MEMO_BITS);
-  self->memo_clearings = self->table->clearings;
+  mv_group_finder_resume(&self->groups);
   while (mv_step(&select) && !fits_a_call) {
     for (int i = 0; i < width; i++)
       self->arguments[i] = sqlite3_column_value(select.handle, i);
