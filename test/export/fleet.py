@@ -83,7 +83,8 @@ class FleetTest(unittest.TestCase):
             attach = f"ATTACH '{self.whole}' AS w;"
             schema = tool(self.whole, "query", "SELECT sql FROM sqlite_master WHERE name = ?", table)
             shell(database, f"{schema[0]['sql']}; {attach} {copy} AND id % 5000 <> 77 AND id < 8500")
-            tool(database, "create", "v", select, "time=ts", "shard_rows=500")
+            option = "shard_rows=500" if table == "t" else "time_bucket=1mo"
+            tool(database, "create", "v", select, "time=ts", option)
             shell(database, f"{attach} {copy} AND (id % 5000 = 77 OR id >= 8500)")
             if table != "t":
                 tool(database, "refresh")
