@@ -45,16 +45,16 @@ typedef struct mv_partials {
 } mv_partials;
 
 /* Goes to the first row. */
-void mv_partials_open(mv_partials *partials);
-void mv_partials_next(mv_partials *partials);
+void mv_partials_open(mv_partials *self);
+void mv_partials_next(mv_partials *self);
 
 static inline bool mv_partials_ended(const mv_partials *partials) {
   return partials->row >= partials->cells.rows.count;
 }
 
 /* Valid until the next call. */
-mv_value mv_partials_value(mv_partials *partials, mv_partial_column column);
+mv_value mv_partials_value(mv_partials *self, mv_partial_column column);
 
-void mv_partials_free(mv_partials *partials);
+void mv_partials_free(mv_partials *self);
 
 #endif
