@@ -290,6 +290,18 @@ static void sort_conjuncts(const mv_expr *expr, const mv_needs *needs, mv_exprs 
   }
 }
 
+/* Through an index, SQLite may test any condition first, and so spare the others some rows. */
+static mv_exprs failing_last(const mv_exprs *conditions, const mv_planner *planner) {
+  mv_exprs ordered = {0};
+  for (int failing = 0; failing < 2; failing++) {
+    for (size_t i = 0; i < conditions->count; i++) {
+      if (mv_may_fail(conditions->items[i]) == failing)
+        (void)MV_PLAN_PUSH(planner, ordered, conditions->items[i]);
+    }
+  }
+  return ordered;
+}
+
 const mv_needs *mv_needs_of(const mv_shape *shape, const mv_from *base, const mv_planner *planner) {
   const mv_core *core = shape->core;
   mv_needs *needs = MV_NEW(planner->arena, mv_needs, 1, planner->status);
@@ -307,6 +319,7 @@ const mv_needs *mv_needs_of(const mv_shape *shape, const mv_from *base, const mv
       sort_conjuncts(source->on, needs, conditions, &needs->residue, planner);
   }
   sort_conjuncts(core->where, needs, conditions, &needs->residue, planner);
+  needs->conditions = failing_last(&needs->conditions, planner);
   for (size_t i = 0; i < needs->conditions.count; i++) {
     if (!(mv_reads(needs->conditions.items[i], base) & MV_READS_OUTER))
       (void)MV_PLAN_PUSH(planner, needs->facts, needs->conditions.items[i]);

@@ -116,6 +116,10 @@ static void odd_times_are_no_error(void **state) {
     assert_routed(db, "by_text", "SELECT substr(at, 1, 7), count(*) FROM sales GROUP BY 1");
     run(db, "SELECT * FROM mview_refresh()");
   }
+  run(db, "CREATE INDEX by_at ON sales(at)");
+  assert_routed(db, "by_text",
+                "SELECT count(*) FROM sales WHERE time_bucket('1d', at) > '2024-03-05' AND at "
+                "BETWEEN '2024-03' AND '2024-04'");
   run(db, "ROLLBACK");
 }
 
