@@ -32,7 +32,7 @@ static bool end(task *self, bool writing) {
   if (!mv_execute(connection->database, self->status, "COMMIT"))
     sqlite3_exec(connection->handle, "ROLLBACK", NULL, NULL, NULL);
   if (writing && !self->round->give_way(self->round))
- mv_fail_code(self->status, SQLITE_INTERRUPT, "stopped");
+    mv_fail_code(self->status, SQLITE_INTERRUPT, "stopped");
   return mv_ok(self->status);
 }
 

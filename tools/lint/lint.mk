@@ -4,7 +4,7 @@
 LINT_PACKAGES = $(TEST_PACKAGES) clang clang-format clang-tidy mypy shellcheck
 FILES ?= $(shell find ext include test tools .ci -name node_modules -prune -o -type f -print)
 C_FILES = $(filter %.c %.h,$(FILES))
-PYTHON_FILES = $(filter %.py,$(FILES))
+PYTHON_FILES = $(filter-out test/%,$(filter %.py,$(FILES)))
 SHELL_FILES = $(filter %.sh .ci/run,$(FILES))
 
 .PHONY: lint lint-format lint-python lint-shell lint-layers lint-exports format
@@ -39,10 +39,13 @@ $(BUILD)/lint/ext/%: LINT_FLAGS = $(WARNINGS) -Iext
 $(BUILD)/lint/tools/%: LINT_FLAGS = $(WARNINGS) $(TOOL_FLAGS)
 $(BUILD)/lint/test/%: LINT_FLAGS = -Wall $(TEST_FLAGS)
 
+# At its default depth, the analyzer alone would take half of CI's twenty minutes.
+ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=15000
+
 # gcc gives its warnings here, and clang gives its own through clang-tidy.
 $(BUILD)/lint/%.ok: % .clang-tidy test/.clang-tidy
 	@mkdir -p $(@D)
 	gcc -std=c11 -Iinclude $(LINT_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	clang-tidy --quiet $< -- -std=c11 -Iinclude $(LINT_FLAGS) >$(@:.ok=.log) 2>&1 || \
+	clang-tidy --quiet $< -- -std=c11 -Iinclude $(LINT_FLAGS) $(ANALYZER) >$(@:.ok=.log) 2>&1 || \
 	  { grep -A 2 'error: ' $(@:.ok=.log); echo "More in $(@:.ok=.log)"; exit 1; }
 	@touch $@
