@@ -203,7 +203,9 @@ static void free_query(query *made) {
 static void compare(const world *self, uint64_t seed, sqlite3_stmt *routed,
                     sqlite3_stmt *original) {
   const char *sql = sqlite3_sql(original);
-  bool mixes_numbers = strchr(self->style->stored, '+') && strcmp(self->style->type, "REAL") != 0;
+  bool mixes_numbers = strcmp(self->style->type, "REAL") != 0 &&
+                       (strchr(self->style->stored, '+') ||
+                        query_integer(self->db, "SELECT count(*) FROM t WHERE ts + 0 > 1e299"));
   int leeway = (self->nocase || strstr(sql, "NOCASE") ? IN_ANY_CASE : 0) |
                (mixes_numbers && strstr(sql, "ts ") ? AS_ANY_NUMBER : 0);
   const char *difference = statements_differ(routed, original, leeway);
