@@ -57,7 +57,8 @@ class Platforms(JobCase):
         self.check_embedding(*WINE, CROSS / "windows/embed.exe")
 
     def test_exports_and_imports(self) -> None:
-        symbols = self.call("aarch64-linux-gnu-nm", "-Dj", "--defined-only", CROSS / "arm64/mview.so")
+        library = CROSS / "arm64/mview.so"
+        symbols = self.call("aarch64-linux-gnu-nm", "-Dj", "--defined-only", library)
         self.assertEqual(set(symbols.split()), PUBLIC)
         tables = self.call("x86_64-w64-mingw32-objdump", "-p", CROSS / "windows/mview.dll")
         self.assertEqual(set(re.findall(r"^\t\[ *\d+\] (\w+)$", tables, re.M)), PUBLIC)

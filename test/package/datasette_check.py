@@ -20,6 +20,7 @@ class Examples(JobCase):
 
     def test_datasette_on_a_read_only_file(self) -> None:
         database = self.do_job(lambda *paths: self.python(HERE / "run_sql.py", *paths))
+        self.call("sqlite3", database, "CREATE VIEW all_sales AS SELECT * FROM sales")
         database.chmod(0o444)
         before = database.read_bytes()
 
@@ -32,17 +33,18 @@ class Examples(JobCase):
             found: list[dict[str, object]] = json.loads(get(path, _shape="array", **query))
             return found
 
-        window = {"from": "2024-03-04 11:22", "to": "2024-04-05"}
-        plain = "SELECT product, count(*) AS n FROM orders WHERE ts >= :from AND ts < :to GROUP BY 1"
+        window = {"from": "2024-03-04 11:22", "to": "2024-04-05 17:45"}
+        plain = "SELECT product, count(*) n FROM orders WHERE ts >= :from AND ts < :to GROUP BY 1"
         self.assertEqual(
             rows("/job.json", sql="SELECT product, n FROM sales(:from, :to)", **window),
             rows("/job.json", sql=plain, **window),
         )
         pieces = rows("/job.json", sql="SELECT * FROM mview_explain('sales', :from, :to)", **window)
         self.assertIn("materialized", [row["piece"] for row in pieces])
-        self.assertEqual([row["product"] for row in rows("/job/sales.json", product="tea")], ["tea"])
-        self.assertIn("café", get("/job/sales"))
-        self.assertIn("sales", get("/job"))
+        tea = rows("/job/all_sales.json", product="tea")
+        self.assertEqual([row["product"] for row in tea], ["tea"])
+        self.assertIn("café", get("/job/all_sales"))
+        self.assertIn("all_sales", get("/job"))
         self.assertEqual(database.read_bytes(), before)
 
     def test_sqlalchemy(self) -> None:

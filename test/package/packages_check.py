@@ -33,7 +33,7 @@ class Case(JobCase):
         """The checkout as it is now, committed or not."""
         folder = self.folder / "repository"
         shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", "build"))
-        git: list[Word] = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@test"]
+        git: list[Word] = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test"]
         for step in (["init"], ["add", "."], ["commit", "-m", "Test"]):
             self.call(*git, *step)
         return folder

@@ -20,7 +20,8 @@ verdicts(name, good) AS (VALUES
   ('rows', (SELECT count(*), sum(id) FROM dear)
            = (SELECT count(*), sum(id) FROM orders WHERE price > 280)),
   ('snapshot', (SELECT * FROM menu) = 'café,juice,tea'),
-  ('history', (SELECT * FROM levels) = (2000, 2001000) AND (SELECT min(level) FROM readings) = 1000),
+  ('history', (SELECT * FROM levels) = (2000, 2001000)
+              AND (SELECT min(level) FROM readings) = 1000),
   ('check', NOT EXISTS (SELECT 1 FROM mview_list AS list, mview_check(list.name))),
   ('state', (SELECT count(*) = 6 FROM mview_list WHERE state <> 'broken')),
   ('rewriter', (

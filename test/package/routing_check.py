@@ -82,7 +82,7 @@ class Routing(Case):
 
     def test_writes_and_transactions(self) -> None:
         self.same(TOTALS)
-        self.plain.executescript("PRAGMA busy_timeout = 0; UPDATE orders SET cents = 1 WHERE id = 7")
+        self.plain.executescript("UPDATE orders SET cents = 1 WHERE id < 7")
         self.same(TOTALS)
         self.db.executemany("INSERT INTO orders(product, cents) VALUES (?, ?)", [("a", 4)] * 2)
         self.assertEqual(self.db.execute(TOTALS).fetchone(), ("a", 8, 2))
@@ -178,7 +178,7 @@ class Routing(Case):
                 self.same("SELECT paid AS p, sum(cents) FROM orders GROUP BY 1", routed=False)
                 self.same("SELECT product, count(*) FROM orders WHERE paid = ? GROUP BY 1;", (1,))
         with mock.patch.dict(sqlite3.converters, TEXT=bytes, INTEGER=bytes, INT=bytes, NUM=bytes):
-            self.same("SELECT paid, product || '', sum(cents) FROM orders GROUP BY 1, 2", routed=None)
+            self.same("SELECT paid, +product, sum(cents) FROM orders GROUP BY 1, 2", routed=None)
 
     def test_an_authorizer_still_hides_a_column(self) -> None:
         for db in (self.db, self.plain):

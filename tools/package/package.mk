@@ -94,6 +94,6 @@ $(BUILD)/datasette/bin/python:
 	$(call conda_create,$(BUILD)/datasette,'datasette<1' sqlalchemy)
 
 test-datasette: $(BUILD)/datasette/bin/python ## Run the examples for Datasette and SQLAlchemy 2
-	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) python3 tzdata
+	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) python3 sqlite3 tzdata
 	@+$(SUBMAKE) dist-wheel
 	$(call run_check,$<,datasette)

@@ -2,7 +2,7 @@
 
     datasette --immutable shop.db --plugins-dir datasette_plugins
 
-A view is browsed like a table, and a custom query can take its window from a form:
+A custom query can then take its window from a form:
 
     SELECT * FROM sales(:from, :to)
 """
