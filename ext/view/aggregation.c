@@ -176,7 +176,7 @@ bool mv_aggregation_of(mv_aggregation *aggregation, const mv_core *core, size_t 
   return sort_terms(&gather, core->where) && gather_groups(&gather);
 }
 
-int mv_find_group(const mv_aggregation *aggregation, const mv_expr *expr) {
+int mv_find_group_term(const mv_aggregation *aggregation, const mv_expr *expr) {
   for (size_t i = 0; i < aggregation->groups.count; i++)
     if (mv_expr_equal(mv_skip_collate(aggregation->groups.items[i]), expr))
       return (int)i;
@@ -200,7 +200,7 @@ static bool nests_operand(const mv_expr *call, size_t index) {
 static mv_walk check_grouped(void *context, mv_expr *expr) {
   const gathering *gather = context;
   const mv_aggregation *aggregation = gather->aggregation;
-  if (mv_find_call(aggregation, expr) >= 0 || mv_find_group(aggregation, expr) >= 0)
+  if (mv_find_call(aggregation, expr) >= 0 || mv_find_group_term(aggregation, expr) >= 0)
     return MV_WALK_SKIP;
   if ((expr->kind == MV_EXPR_COLUMN && expr->source->core == aggregation->core) ||
       (expr->select && expr->select->correlated))
@@ -209,7 +209,7 @@ static mv_walk check_grouped(void *context, mv_expr *expr) {
             "to GROUP BY, or use an aggregate such as min() or arg_max()",
             MV_SPAN(expr->span));
   for (size_t i = 0; i < expr->operands.count; i++)
-    if (nests_operand(expr, i) && mv_find_group(aggregation, mv_operand(expr, i)) >= 0)
+    if (nests_operand(expr, i) && mv_find_group_term(aggregation, mv_operand(expr, i)) >= 0)
       mv_fail(gather->status,
               "%.*s nests a group key that may be JSON; group by it with ->> instead",
               MV_SPAN(expr->span));

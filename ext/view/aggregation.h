@@ -63,7 +63,7 @@ bool mv_fail_too_wide(mv_status *status);
 int mv_find_call(const mv_aggregation *aggregation, const mv_expr *expr);
 
 /* The index of the group that is this node under any COLLATE, or -1. */
-int mv_find_group(const mv_aggregation *aggregation, const mv_expr *expr);
+int mv_find_group_term(const mv_aggregation *aggregation, const mv_expr *expr);
 
 /* Fails unless the results, HAVING, WINDOW and ORDER BY follow from the groups and the calls. */
 bool mv_check_grouping(const mv_aggregation *aggregation, mv_status *status);
