@@ -14,7 +14,7 @@ typedef struct mv_retired {
 } mv_retired;
 
 /* All or nothing. The result lives in the arena. */
-mv_retired mv_retire(mv_connection *connection, mv_qualified_name table, const mv_value *before,
+mv_retired mv_retire(mv_connection *connection, mv_qualified_name name, const mv_value *before,
                      mv_arena *arena, mv_status *status);
 
 /* mview_older(a pointer that only mv_retire() can bind, time). */

@@ -10,7 +10,7 @@ static bool same_tokens(mv_span a, mv_span b) {
        left = mv_token_next(left), right = mv_token_next(right)) {
     if (left.kind != right.kind || left.size != right.size ||
         (left.kind == MV_TOKEN_WORD ? sqlite3_strnicmp(left.text, right.text, (int)left.size)
-                                    : memcmp(left.text, right.text, left.size)))
+                                    : memcmp(left.text, right.text, left.size)) != 0)
       return false;
   }
   return left.text >= a.text + a.size && right.text >= b.text + b.size;

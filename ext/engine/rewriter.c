@@ -189,8 +189,8 @@ static const mv_function *find_function(mv_catalog *catalog, const char *name, i
   if (!mv_ok(status) || size > UINT8_MAX)
     return NULL;
   memcpy(call, &argument_count, sizeof argument_count);
-  memcpy(call + sizeof argument_count, name,
-         size); /* NOLINT(bugprone-not-null-terminated-result) */
+  /* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
+  memcpy(call + sizeof argument_count, name, size);
   uint32_t number =
       mv_dictionary_add(&memory->calls, (mv_bytes){call, sizeof argument_count + size}, status);
   if (number == memory->answers.count) {

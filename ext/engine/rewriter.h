@@ -74,10 +74,10 @@ mv_rewriter *mv_rewriter_open(mv_connection *connection, mv_query_observer *obse
 mv_rewriter *mv_rewriter_retain(mv_rewriter *rewriter);
 
 /* Takes a void pointer, to serve as a destructor for SQLite. */
-void mv_rewriter_release(void *rewriter);
+void mv_rewriter_release(void *pointer);
 
 /* The current notes on a schema, until mv_notes_release(), which accepts NULL. */
-mv_schema_notes *mv_notes_open(mv_rewriter *rewriter, const char *schema, mv_status *status);
+mv_schema_notes *mv_notes_open(mv_rewriter *rewriter, const char *name, mv_status *status);
 void mv_notes_release(mv_schema_notes *notes);
 
 /* Notes that were current a moment ago, or NULL. Locking a file costs more than all else that it

@@ -9,19 +9,19 @@
 typedef struct mv_upkeep mv_upkeep;
 
 mv_upkeep *mv_upkeep_open(mv_connection *connection, mv_status *status);
-void mv_upkeep_free(mv_upkeep *upkeep);
+void mv_upkeep_free(mv_upkeep *self);
 
 /* The zero-argument printf(). Its user data is the connection. Stored SQL can call it, so it only
  * asks for upkeep, and only in a transaction that writes already. */
 void mv_upkeep_request(sqlite3_context *call, int argc, sqlite3_value **argv);
 
 /* For xSync. It fails only if SQLite has rolled the transaction back. */
-int mv_upkeep_commit(mv_upkeep *upkeep);
+int mv_upkeep_commit(mv_upkeep *self);
 
-void mv_upkeep_end(mv_upkeep *upkeep, bool committed);
+void mv_upkeep_end(mv_upkeep *self, bool committed);
 
 /* For when a view was created, altered or repaired: what upkeep has learnt may not hold.
  */
-void mv_upkeep_reconsider(mv_upkeep *upkeep);
+void mv_upkeep_reconsider(mv_upkeep *self);
 
 #endif

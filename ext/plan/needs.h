@@ -90,7 +90,7 @@ const mv_aggregate *mv_aggregate_called(const mv_expr *call, const mv_planner *p
 const mv_expr *mv_find_ungrouped(mv_shape *shape, const mv_planner *planner);
 
 /* The core that mv_shape describes. NULL on failure. */
-const mv_core *mv_flatten(const mv_core *core, const mv_planner *planner);
+const mv_core *mv_flatten(const mv_core *written, const mv_planner *planner);
 
 /* A copy of a tree, in which `replace` may give any node a substitute; it returns NULL to have the
  * node copied. Subqueries are shared. NULL if `expr` is, and on failure. */
