@@ -25,7 +25,8 @@ static void measure_rows(mv_table_sample *sample, mv_status *status) {
   statement = mv_prepare(sample->database, status, "SELECT * FROM \"%w\".\"%w\" LIMIT %d",
                          table->schema, table->name, ROWS);
   double bytes = 0, rows = 0;
-  for (; mv_step(&statement); rows++) {
+  while (mv_step(&statement)) {
+    rows++;
     for (int i = 0; i < table->column_count; i++) {
       mv_value value = mv_column_value(&statement, i);
       bytes += stored_size(&value);

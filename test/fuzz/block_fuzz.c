@@ -97,8 +97,8 @@ static const char *const calls[] = {
     "SELECT * FROM mview_explain(%Q, 65, 315)",
     "SELECT * FROM mview_list(%Q) l, mview_check(l.name)",
     "SELECT * FROM mview_shards(%Q) ",
-    "UPDATE t SET v = 1 WHERE id IN (9, 10, 40); DELETE FROM t WHERE id BETWEEN 20 AND 27;"
-    "INSERT INTO w SELECT * FROM w LIMIT 3; SELECT * FROM mview_refresh(%Q)",
+    ("UPDATE t SET v = 1 WHERE id IN (9, 10, 40); DELETE FROM t WHERE id BETWEEN 20 AND 27;"
+     "INSERT INTO w SELECT * FROM w LIMIT 3; SELECT * FROM mview_refresh(%Q)"),
     "SELECT * FROM mview_partials(%Q)",
     "SELECT %Q, * FROM q",
 };

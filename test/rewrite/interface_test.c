@@ -70,7 +70,7 @@ static void a_prepared_rewrite_outlives_writes_and_its_view(void **state) {
       "DROP TABLE other",
       "DELETE FROM sales WHERE id < 9",
       "CREATE VIRTUAL TABLE totals USING mview((SELECT max(price) AS most FROM sales))",
-      "DROP TABLE totals; " VIEW};
+      ("DROP TABLE totals; " VIEW)};
   sqlite3_stmt *routed = NULL, *original = NULL;
   assert_int_equal(mview_prepare(db, sql, -1, SQLITE_PREPARE_PERSISTENT, &routed, NULL), SQLITE_OK);
   assert_int_equal(sqlite3_prepare_v2(db, sql, -1, &original, NULL), SQLITE_OK);
