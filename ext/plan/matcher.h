@@ -12,12 +12,12 @@ typedef struct mv_matcher {
 } mv_matcher;
 
 /* Makes fields of all that an expression reads of the base table, or notes what is missing. */
-void mv_cover(matcher *self, const mv_expr *expr);
+void mv_cover(mv_matcher *self, const mv_expr *expr);
 
 /* Whether that would find nothing missing. Changes nothing. */
 bool mv_can_cover(const mv_matcher *matcher, const mv_expr *expr);
 
-void mv_note_missing(matcher *self, const mv_expr *expr);
+void mv_note_missing(mv_matcher *self, const mv_expr *expr);
 
 /* Counts in the arguments that an expression needs, unless it cannot stand in the route. */
 bool mv_take_arguments(mv_matcher *matcher, const mv_expr *expr);
@@ -26,6 +26,6 @@ bool mv_take_arguments(mv_matcher *matcher, const mv_expr *expr);
 bool mv_match_aggregates(mv_matcher *matcher);
 
 /* The measure that counts the rows, or -1 if the view has none. */
-int mv_match_row_count(matcher *self);
+int mv_match_row_count(mv_matcher *self);
 
 #endif

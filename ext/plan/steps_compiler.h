@@ -24,8 +24,8 @@ typedef struct mv_steps_compiler {
 bool mv_steps_add(mv_steps_compiler *compiler, mv_operation operation);
 
 /* Notes that the value now changes every so many seconds, or is shifted by them. */
-void mv_steps_coarsen(compiler *self, double seconds);
-void mv_steps_shift(compiler *self, double seconds);
+void mv_steps_coarsen(mv_steps_compiler *self, double seconds);
+void mv_steps_shift(mv_steps_compiler *self, double seconds);
 
 /* Adds an operation that emits the value, and counts its grain into the estimates. */
 bool mv_steps_emit(mv_steps_compiler *compiler, mv_opcode code);
