@@ -76,10 +76,11 @@ static int64_t choose_bucket(const mv_estimator *estimator, mv_pace pace) {
   enum { HOUR = 3600, DAY = 86400 };
   static const int64_t lengths[] = {30L * DAY, 7L * DAY, DAY, 6L * HOUR, HOUR, 900, 300, 60, 10, 1};
   int64_t bucket = pace.alignment ? pace.alignment : lengths[0];
-  if (!estimator->sample->count)
+  if (estimator->passing == 0)
     return bucket % HOUR ? bucket : HOUR;
   double least = mv_estimate_cells(estimator, bucket);
-  double allowed = fmax(1.0 / 64, fmax(1.25 * least, pace.width ? 0 : fmin(4 * least, 0.1)));
+  double rows = estimator->passing;
+  double allowed = fmax(rows / 64, fmax(1.25 * least, pace.width ? 0 : fmin(4 * least, rows / 10)));
   for (size_t i = 0; i < MV_COUNT(lengths); i++) {
     if (lengths[i] >= bucket || pace.alignment % lengths[i])
       continue;

@@ -44,9 +44,9 @@ static bool is_served(finder *self, const mv_demand *demand) {
   const char *best = NULL;
   for (size_t i = 0; schema && i < schema->items.count; i++) {
     const mv_view *view = mv_schema_view(schema, i, planner->status);
-    double cost = view && can_serve(view, table, planner)
-                      ? mv_cost_through_view(demand, view->definition, view->unit, planner)
-                      : INFINITY;
+    if (!view || !can_serve(view, table, planner))
+      continue;
+    double cost = mv_cost_through_view(demand, view->definition, view->unit, planner);
     if (cost <= least) {
       least = cost;
       best = mv_arena_copy(planner->arena, view->name, strlen(view->name), planner->status);

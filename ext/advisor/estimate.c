@@ -38,7 +38,7 @@ static const mv_sampled *input_at(const mv_estimator *estimator, int input) {
 bool mv_estimator_open(mv_estimator *estimator, mv_table_sample *sample,
                        const mv_definition *definition, mv_arena *arena, mv_status *status) {
   uint64_t *groups = MV_NEW(arena, uint64_t, sample->count, status);
-  *estimator = (mv_estimator){sample, definition, groups, NULL, arena, status};
+  *estimator = (mv_estimator){sample, definition, groups, 0, NULL, arena, status};
   const mv_sampled *passes = mv_sample_values(
       sample,
       definition->filter
@@ -50,8 +50,10 @@ bool mv_estimator_open(mv_estimator *estimator, mv_table_sample *sample,
   for (size_t i = 0; i < definition->inputs.count; i++)
     if (!input_at(estimator, (int)i))
       return false;
-  for (size_t row = 0; row < sample->count; row++)
+  for (size_t row = 0; row < sample->count; row++) {
     groups[row] = passes->hashes[row] ? combine(0, row / MV_RUN_ROWS) : 0;
+    estimator->passing += groups[row] ? 1 / (double)sample->count : 0;
+  }
   for (size_t i = 0; i < definition->keys.count; i++) {
     const mv_sampled *key = input_at(estimator, definition->keys.items[i]);
     for (size_t row = 0; key && row < sample->count; row++)
@@ -96,15 +98,20 @@ static bool has_members(const mv_partial_kind *kind) {
          kind == mv_aggregate_find(NULL, "approx_percentile", 2, false)->partial;
 }
 
+static double member_bytes(const mv_partial_kind *kind, const mv_sampled *values) {
+  bool exact = kind == mv_aggregate_find(NULL, "count", 1, true)->partial;
+  return exact ? fmax(values->bytes - 1.5, 0.5) : 1;
+}
+
 static double state_bytes(const mv_estimator *estimator, const mv_partial *partial) {
-  double bytes = 1.5;
+  double bytes = 0.5;
   for (int i = 0; i < partial->kind->argument_count; i++) {
     const mv_sampled *argument = input_at(estimator, partial->arguments[i]);
-    bytes += argument ? argument->bytes - 1 : 0;
+    bytes += argument ? fmin(argument->bytes, 3) : 0; /* most reals pack as decimals */
   }
   if (partial->kind == mv_aggregate_find(NULL, "var_pop", 1, false)->partial)
     return 25;
-  return partial->kind == mv_aggregate_find(NULL, "count", 1, false)->partial ? 1.5 : bytes;
+  return partial->kind == mv_aggregate_find(NULL, "count", 1, false)->partial ? 0.5 : bytes;
 }
 
 /* For each row of the table. Each bucket of each shard keeps its least and its greatest time. */
@@ -127,7 +134,7 @@ mv_estimate mv_estimate_view(const mv_estimator *estimator, int64_t bucket) {
   double cells = mv_estimate_cells(estimator, bucket);
   double totals = estimator->seconds ? mv_estimate_cells(estimator, 0) : cells;
   mv_estimate estimate = {bucket, cells + cost_of_edges, totals + cost_of_edges, 0};
-  double row_bytes = 2 * cells + bucket_bytes(estimator, bucket);
+  double row_bytes = cells + bucket_bytes(estimator, bucket);
   for (size_t i = 0; i < definition->keys.count; i++) {
     const mv_sampled *key = input_at(estimator, definition->keys.items[i]);
     row_bytes += key ? totals * key->bytes : 0;
@@ -139,8 +146,8 @@ mv_estimate mv_estimate_view(const mv_estimator *estimator, int64_t bucket) {
     double members = values ? count_distinct(estimator, bucket, values) : 0;
     estimate.by_bucket += members * cost_of_member;
     estimate.by_shard += members * cost_of_member;
-    row_bytes +=
-        values ? members * fmin(values->bytes, 4) : cells * state_bytes(estimator, partial);
+    row_bytes += values ? members * member_bytes(partial->kind, values)
+                        : cells * state_bytes(estimator, partial);
   }
   double rows = (double)estimator->sample->table_rows;
   estimate.bytes = rows * (row_bytes + (double)BYTES_PER_SHARD / MV_RUN_ROWS) * with_tiers;

@@ -15,6 +15,7 @@ typedef struct mv_estimator {
   mv_table_sample *sample;
   const mv_definition *definition;
   uint64_t *groups;       /* a hash of each row's run and keys; 0 if the filter rejects it */
+  double passing;         /* the share of rows that pass the filter */
   const int64_t *seconds; /* NULL without a time column */
   mv_arena *arena;
   mv_status *status;

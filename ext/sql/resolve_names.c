@@ -87,12 +87,11 @@ static void match_sources(mv_resolver *resolver, const mv_core *core, const mv_e
   }
 }
 
-static const mv_result *find_alias(mv_resolver *resolver, const mv_core *core,
-                                   const mv_expr *name) {
+static const mv_expr *find_alias(mv_resolver *resolver, const mv_core *core, const mv_expr *name) {
   mv_resolver_charge(resolver, core->results.count);
   for (size_t i = 0; i < core->results.count && !name->table; i++)
     if (mv_same_name(core->results.items[i].alias, name->text))
-      return &core->results.items[i];
+      return core->results.items[i].expr;
   return NULL;
 }
 
@@ -101,8 +100,8 @@ static mv_walk charge_node(void *resolver, mv_expr *expr) {
   return mv_resolver_charge(resolver, MV_WORK_PER_NODE) ? MV_WALK_ON : MV_WALK_STOP;
 }
 
-static bool become_result(mv_resolver *resolver, mv_expr *expr, const mv_result *result) {
-  *expr = *result->expr;
+static bool become_result(mv_resolver *resolver, mv_expr *expr, const mv_expr *result) {
+  *expr = *result;
   expr->copied = true;
   return mv_walk_expr(expr, charge_node, resolver);
 }
@@ -139,7 +138,7 @@ static bool resolve_name(mv_resolver *resolver, const mv_scope *scope, mv_expr *
     matches found = {0};
     match_sources(resolver, core, name, &found);
     match best = found.declared.count || found.rowid.count != 1 ? found.declared : found.rowid;
-    const mv_result *alias =
+    const mv_expr *alias =
         !best.count && scope->sees_aliases ? find_alias(resolver, core, name) : NULL;
     if (!best.count && !opaque && found.opaque && !is_boolean(name)) {
       opaque = found.opaque;
@@ -234,7 +233,7 @@ bool mv_resolve_term(mv_resolver *resolver, const mv_scope *scope, mv_expr *term
                      bool alias_first) {
   const mv_core *core = scope->core;
   mv_expr *inner = (mv_expr *)mv_skip_collate(term);
-  const mv_result *result =
+  const mv_expr *result =
       alias_first && inner->kind == MV_EXPR_COLUMN ? find_alias(resolver, core, inner) : NULL;
   int64_t ordinal;
   if (read_ordinal(inner, &ordinal)) {
@@ -243,7 +242,7 @@ bool mv_resolve_term(mv_resolver *resolver, const mv_scope *scope, mv_expr *term
     if (ordinal < 1 || ordinal > (int64_t)core->results.count)
       return mv_fail(resolver->status, "%s BY %lld is out of range: use a number from 1 to %d",
                      alias_first ? "ORDER" : "GROUP", (long long)ordinal, (int)core->results.count);
-    result = &core->results.items[ordinal - 1];
+    result = core->results.items[ordinal - 1].expr;
   }
   return result ? become_result(resolver, inner, result) : mv_resolve_expr(resolver, scope, term);
 }
