@@ -29,7 +29,8 @@ static void assert_built(world *w, const view *view, const char *name) {
               name));
   int64_t outside = integer(w, text(w, "SELECT count(*) FROM {s}.{T} WHERE %s",
                                     has_rowid(w) ? "{r} = -1" : "{t} IS NULL"));
-  if (raw > outside * (has_rowid(w) ? w->shape.size : 1))
+  /* Rowid -1 takes the rest of its shard along, however full that is. */
+  if (raw > outside * (has_rowid(w) ? w->shape.size + 2 * w->shape.shard_rows : 1))
     give_up(w, "%s reads %lld rows raw after a refresh", name, (sqlite3_int64)raw);
 }
 

@@ -70,7 +70,9 @@ static const char *any_rows(world *w, int count, int reuse_percent) {
 static void write_sql(world *w, sqlite3 *db, const char *sql) {
   int code = attempt(w, db, sql);
   const char *message = sqlite3_errmsg(db);
-  bool own_rule = code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH;
+  /* Under RETURNING, SQLite 3.38 reports a broken foreign key as a plain error. */
+  bool own_rule = code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH ||
+                  strcmp(message, "FOREIGN KEY constraint failed") == 0;
   if (code != SQLITE_OK && (!own_rule || strstr(message, "mview")))
     give_up(w, "%s\nin: %s", message, sql);
   if (w->depth && sqlite3_get_autocommit(w->db)) {
