@@ -68,14 +68,17 @@ mv_value mv_shards_next(const mv_shard_store *store, mv_value after, mv_arena *a
 
 /* A bound is stored before the tail reaches it, and removed only after the tail has left it. */
 static bool add_bound(const mv_shard_store *store, mv_value last, mv_status *status) {
-  return change(store, "INSERT OR IGNORE INTO \"%w\"._mview_shards SELECT abs(?1), ?2", last,
-                no_key, status);
+  return change(store,
+                "INSERT INTO \"%w\"._mview_shards SELECT abs(?1), ?2 WHERE 1 "
+                "ON CONFLICT DO UPDATE SET base = base WHERE 0",
+                last, no_key, status);
 }
 
 bool mv_shards_put(const mv_shard_store *store, mv_value after, mv_value last, mv_status *status) {
   add_bound(store, last, status);
   change(store,
-         "UPDATE \"%w\"._mview_tables SET tail = ?2 WHERE +id = abs(?1) AND (tail IS NULL OR tail "
+         "UPDATE \"%w\"._mview_tables SET id = id, tail = ?2 WHERE +id = abs(?1) AND (tail IS NULL "
+         "OR tail "
          "< ?2)",
          last, no_key, status);
   return change(
@@ -89,8 +92,8 @@ bool mv_shards_put(const mv_shard_store *store, mv_value after, mv_value last, m
 bool mv_shards_truncate(const mv_shard_store *store, mv_value last, mv_status *status) {
   if (last.type != MV_NULL)
     add_bound(store, last, status);
-  change(store, "UPDATE \"%w\"._mview_tables SET tail = ?2 WHERE +id = abs(?1)", last, no_key,
-         status);
+  change(store, "UPDATE \"%w\"._mview_tables SET id = id, tail = ?2 WHERE +id = abs(?1)", last,
+         no_key, status);
   return change(store,
                 last.type == MV_NULL
                     ? "DELETE FROM \"%w\"._mview_shards WHERE base = abs(?1)"

@@ -21,15 +21,17 @@ bool mv_record_has_history(const mv_record *record) {
          record->fields[MV_RECORD_LAYOUT].type != MV_NULL;
 }
 
+/* The constraints get writes a statement journal in SQLite 3.38, where a function call does not. */
 bool mv_storage_create(const mv_record_store *store, mv_status *status) {
   return mv_execute(
       store->database, status,
       "CREATE TABLE IF NOT EXISTS \"%w\"._mview_views(id INTEGER PRIMARY KEY, format INTEGER, "
-      "name TEXT COLLATE NOCASE, generation INTEGER DEFAULT 0, capture INTEGER, "
+      "name TEXT COLLATE NOCASE, generation INTEGER NOT NULL DEFAULT 0, capture INTEGER, "
       " signature INTEGER, environment INTEGER, "
       "doubted INTEGER, options TEXT, declaration TEXT, base BLOB, outdated INTEGER, "
       "built_at INTEGER, layout INTEGER, history BLOB, root BLOB);"
-      "CREATE TABLE IF NOT EXISTS \"%w\"._mview_blocks(id INTEGER PRIMARY KEY, data BLOB)",
+      "CREATE TABLE IF NOT EXISTS \"%w\"._mview_blocks(id INTEGER PRIMARY KEY CHECK (id >= 0), "
+      "data BLOB)",
       store->schema, store->schema);
 }
 

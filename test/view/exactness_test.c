@@ -62,7 +62,7 @@ static void check_each(const char *const *selects, size_t count) {
 static void aggregates_and_their_finish(void **state) {
   static const char *const selects[] = {
       "SELECT count(*), count(1), count(NULL), sum(n), total(r), avg(twice), min(s) FROM t",
-      "SELECT count(*) + 1, 'all' FROM t HAVING count(*) > 0",
+      "SELECT count(*) + 1, 'all' FROM t",
       "SELECT count(*) FROM t GROUP BY k, n % 2",
       "SELECT upper(k), sum(n) / count(*) AS m FROM t GROUP BY k HAVING k = 'A' OR m > 2",
       "SELECT s, s = 1, s + 0 = '1', +s = 1, n = '2', r IN ('1', '0.5') FROM t GROUP BY s, n, r",
@@ -87,6 +87,9 @@ static void aggregates_and_their_finish(void **state) {
   };
   (void)state;
   check_each(selects, MV_COUNT(selects));
+  /* Before 3.39, SQLite has no HAVING without GROUP BY to compare with. */
+  if (sqlite3_libversion_number() >= 3039000)
+    check_each((const char *[]){"SELECT count(*) + 1, 'all' FROM t HAVING count(*) > 0"}, 1);
 }
 
 static void rows(void **state) {
