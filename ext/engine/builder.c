@@ -160,9 +160,9 @@ static sizes sizes_of(const mv_view *view) {
     return (sizes){2, 3, 1};
   for (size_t i = 0; i < view->definition->partials.count; i++) {
     if (view->definition->partials.items[i].kind->encode_cell)
-      return (sizes){128, 1024, 20};
+      return (sizes){80, 1024, 16};
   }
-  return (sizes){128, 256, 20};
+  return (sizes){80, 256, 16};
 }
 
 static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, mv_slicer *slicer,

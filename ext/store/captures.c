@@ -8,7 +8,8 @@
  * Marking is a trigger of its own because SQLite sets up the registers of a whole trigger program
  * for each row, whatever its WHEN says; even a second column would slow each insert. It hangs on a
  * table, not on an SQL view, because migration scripts drop every view while they work. An upsert
- * is the only conflict clause that the outer statement cannot override. */
+ * is the only conflict clause that the outer statement cannot override. The plus takes away the
+ * rowid's affinity, with which SQLite would scan the shards instead of seeking. */
 static const mv_object shared[] = {
     TABLE("_mview_canary", "(owner, place)"),
     TABLE("_mview_tables", "(id INTEGER PRIMARY KEY, shard_rows, tail, key_index)"),
@@ -20,7 +21,7 @@ static const mv_object shared[] = {
     {MV_MARK_TRIGGER,
      "CREATE TRIGGER \"" MV_MARK_TRIGGER "\" BEFORE INSERT ON _mview_writes BEGIN "
      "INSERT INTO _mview_marks SELECT id, 0, coalesce((SELECT last FROM _mview_shards "
-     "WHERE base = new.rowid AND last >= new.key ORDER BY last LIMIT 1), tail), new.key, new.key "
+     "WHERE base = +new.rowid AND last >= new.key ORDER BY last LIMIT 1), tail), new.key, new.key "
      "FROM _mview_tables WHERE id = new.rowid AND new.key <= tail "
      "ON CONFLICT (base, whole, last) DO UPDATE SET "
      "least = CASE WHEN new.key < least THEN new.key ELSE least END, "

@@ -105,8 +105,8 @@ static void every_order_of_times_stays_exact_under_writes(void **state) {
 
 static void an_edge_reads_a_slice_and_not_its_bucket(void **state) {
   sample self = open_sample("i / 2", "s", "");
-  /* An hour has 7,200 rows, a shard 2,000, and a slice 460. */
-  assert_in_range(compare_totals(&self, 1234, 20000), 1, 2 * (460 + 128));
+  /* An hour has 7,200 rows, a shard 2,000, and a slice 368. */
+  assert_in_range(compare_totals(&self, 1234, 20000), 1, 2 * (368 + 80));
   close_sample(&self);
 }
 
@@ -120,7 +120,7 @@ static void a_changed_shard_is_read_only_where_it_may_matter(void **state) {
 static void a_changed_shard_keeps_the_slices_that_were_not_written_to(void **state) {
   sample self = open_sample("i / 2", "s", "");
   run(self.writer, "UPDATE t SET v = 5000 WHERE id = 3000");
-  assert_in_range(compare_totals(&self, 0, SECONDS), 1, 2 * (460 + 128));
+  assert_in_range(compare_totals(&self, 0, SECONDS), 1, 2 * (368 + 80));
   close_sample(&self);
 }
 
@@ -135,6 +135,17 @@ static void shards_keep_their_size_where_rowids_get_gaps(void **state) {
               "SELECT sum(rows), sum(rows < 1024) <= 9, sum(state <> 'materialized') FROM "
               "mview_shards('v')");
   close_database(db);
+}
+
+static void a_write_finds_its_shard_without_a_scan(void **state) {
+  sample self = open_sample("i * 3", "s", "");
+  sqlite3_stmt *update = NULL;
+  sqlite3_prepare_v2(self.writer, "UPDATE t SET v = v + 1 WHERE id = 30000", -1, &update, NULL);
+  assert_int_equal(sqlite3_step(update), SQLITE_DONE);
+  assert_int_equal(sqlite3_stmt_status(update, SQLITE_STMTSTATUS_FULLSCAN_STEP, 0), 0);
+  sqlite3_finalize(update);
+  assert_rows(self.db, "1", "SELECT stale_shards FROM mview_list('by_key')");
+  close_sample(&self);
 }
 
 static void queries_between_writes_share_the_tail(void **state) {
@@ -184,6 +195,7 @@ int main(void) {
       cmocka_unit_test(a_changed_shard_is_read_only_where_it_may_matter),
       cmocka_unit_test(a_changed_shard_keeps_the_slices_that_were_not_written_to),
       cmocka_unit_test(shards_keep_their_size_where_rowids_get_gaps),
+      cmocka_unit_test(a_write_finds_its_shard_without_a_scan),
       cmocka_unit_test(queries_between_writes_share_the_tail),
       cmocka_unit_test(a_short_window_over_shuffled_times_uses_the_index),
       cmocka_unit_test(a_view_of_rows_reads_no_further_than_its_limit),
