@@ -22,6 +22,13 @@ INSTALL_PACKAGES ?= tools/setup/packages.sh
 BUILD_PACKAGES := gcc libc6-dev binutils libsqlite3-dev libxxhash-dev
 SUBMAKE = $(MAKE) --no-print-directory -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
+# $(call conda_create,DIR,SPECS) installs programs from conda-forge into DIR.
+define conda_create
+@command -v micromamba >/dev/null || \
+  { echo "This needs micromamba, to fetch $(2) from conda-forge." >&2; exit 1; }
+micromamba create -q -y -p $(abspath $(1)) -c conda-forge $(2)
+endef
+
 .PHONY: all clean help
 .SECONDARY:
 .DELETE_ON_ERROR:

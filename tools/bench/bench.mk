@@ -6,9 +6,7 @@ BENCH_PYTHON ?= $(abspath $(BUILD)/bench/python)
 .PHONY: bench bench-quick
 
 $(BENCH_PYTHON)/bin/python:
-	@command -v micromamba >/dev/null || \
-	  { echo "This needs micromamba, to fetch DuckDB from conda-forge." >&2; exit 1; }
-	micromamba create -q -y -p $(BENCH_PYTHON) -c conda-forge python-duckdb
+	$(call conda_create,$(BENCH_PYTHON),python-duckdb)
 
 # The driver runs on Python's SQLite, so that every side has the same one.
 $(BUILD)/bench/driver: $(BUILD)/tools/bench/driver.o | $(BENCH_PYTHON)/bin/python

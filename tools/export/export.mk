@@ -10,9 +10,7 @@ EXPORT_ENVIRONMENT = MVIEW_BUILD=$(abspath $(BUILD)) FLIGHTS="$$FLIGHTS" \
 .PHONY: test-export test-spark export-programs
 
 $(BUILD)/export/%/bin:
-	@command -v micromamba >/dev/null || \
-	  { echo "This needs micromamba, to fetch $(EXPORT_SPEC_$*) from conda-forge." >&2; exit 1; }
-	micromamba create -q -y -p $(EXPORT_ENGINES)/$* -c conda-forge $(EXPORT_SPEC_$*)
+	$(call conda_create,$(EXPORT_ENGINES)/$*,$(EXPORT_SPEC_$*))
 
 export-programs: $(BUILD)/export/duckdb/bin
 	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)

@@ -68,11 +68,6 @@ PACKAGE_PYTHON ?= /usr/bin/python3
 NODE_TOOLS := $(BUILD)/node/installed
 run_check = @MVIEW_BUILD=$(abspath $(BUILD)) $(1) -B test/package/$(2)_check.py -v $(CHECKS)
 
-define conda_create
-@command -v micromamba >/dev/null || { echo "This needs micromamba, for conda-forge." >&2; exit 1; }
-micromamba create -q -y -p $(abspath $(1)) -c conda-forge $(2)
-endef
-
 .PHONY: test-packages test-datasette
 
 # better-sqlite3 is compiled against the headers of this Node.js, so nothing else is downloaded.

@@ -56,9 +56,7 @@ SQLITE_SPEC_oldest := sqlite=3.38
 SQLITE_SPEC_newest := sqlite
 
 $(BUILD)/sqlite/%/bin/sqlite3:
-	@command -v micromamba >/dev/null || \
-	  { echo "This needs micromamba, to fetch SQLite from conda-forge." >&2; exit 1; }
-	micromamba create -q -y -p $(abspath $(BUILD)/sqlite/$*) -c conda-forge '$(SQLITE_SPEC_$*)'
+	$(call conda_create,$(BUILD)/sqlite/$*,'$(SQLITE_SPEC_$*)')
 
 # One build meets each library, as it does on users' machines. It must also compile against each.
 test-versions: test-on-oldest test-on-newest ## Run the tests on SQLite 3.38 and on the newest
