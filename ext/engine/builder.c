@@ -22,6 +22,15 @@ typedef struct slice {
   uint32_t earlier; /* the slice before it in its bucket, or MV_NONE */
 } slice;
 
+/* Most rows have an integer time and key, and only move the ends of the last row's slice and zone.
+ */
+typedef struct streak {
+  int64_t rows_left; /* before either may be full */
+  uint32_t slot, slice;
+  mv_time_span *span;
+  mv_row_zone *zone;
+} streak;
+
 struct mv_builder {
   mv_row_observer observer;
   mv_view *view;
@@ -41,6 +50,7 @@ struct mv_builder {
   text_room key_room;
   size_t zone_rows;
   uint64_t zone_bit;
+  streak streak;
   bool out_of_order; /* SQLite did not give the rows in key order */
   mv_buffer block;
 };
@@ -105,14 +115,18 @@ static uint32_t add_slice(mv_builder *self, uint32_t slot) {
   return self->latest.items[slot] = (uint32_t)self->buckets.count - 1;
 }
 
+static int64_t rows_in_slice(const mv_builder *self) {
+  int64_t rows = self->sizes.slice_per_group * (int64_t)self->table.recent.count;
+  return rows > self->sizes.least_slice ? rows : self->sizes.least_slice;
+}
+
 /* A new slice starts after all the times of the one before, and a late row goes back to its own. */
 static inline uint32_t slice_of(mv_builder *self, uint32_t slot, const mv_time *time) {
   uint32_t found = slot < self->latest.count ? self->latest.items[slot] : MV_NONE;
   if (found == MV_NONE)
     return add_slice(self, slot);
   const mv_time_span *span = &self->buckets.items[found].span;
-  if (span->rows >= self->sizes.least_slice && time->form & MV_FORMS_TIMED &&
-      span->rows >= self->sizes.slice_per_group * (int64_t)self->table.recent.count &&
+  if (span->rows >= rows_in_slice(self) && time->form & MV_FORMS_TIMED &&
       mv_before(span->last, time->instant))
     return add_slice(self, slot);
   while (mv_before(time->instant, self->buckets.items[found].span.first) &&
@@ -121,9 +135,9 @@ static inline uint32_t slice_of(mv_builder *self, uint32_t slot, const mv_time *
   return found;
 }
 
-static uint32_t observe(mv_row_observer *observer, uint32_t slot, const mv_time *time,
-                        const mv_value *stored, const mv_value *key) {
-  mv_builder *self = (mv_builder *)observer;
+static __attribute__((noinline)) uint32_t observe_any(mv_builder *self, uint32_t slot,
+                                                      const mv_time *time, const mv_value *stored,
+                                                      const mv_value *key) {
   slot = slice_of(self, slot, time);
   if (slot == MV_OUTSIDE)
     return slot;
@@ -144,6 +158,43 @@ static uint32_t observe(mv_row_observer *observer, uint32_t slot, const mv_time 
   if (fresh || compare(stored, &span->greatest) > 0)
     keep(self, &span->greatest, stored, &self->slices.items[slot].greatest);
   return slot;
+}
+
+/* Starts a streak if the row is the latest of its slice and of its zone. */
+static void start_streak(mv_builder *self, uint32_t slot, uint32_t found, const mv_time *time,
+                         const mv_value *stored, const mv_value *key) {
+  mv_row_zone *zone = &self->zones.items[self->zones.count - 1];
+  mv_time_span *span = &self->buckets.items[found].span;
+  if (found != self->latest.items[slot] || key->type != MV_INTEGER ||
+      span->forms != MV_FORM_INTEGER || zone->last_second != time->instant.seconds ||
+      span->greatest.integer != stored->integer || self->zone_rows >= self->sizes.zone)
+    return;
+  int64_t room = rows_in_slice(self) - span->rows;
+  size_t rows = self->sizes.zone - self->zone_rows;
+  self->streak = (streak){room < (int64_t)rows ? room : (int64_t)rows, slot, found, span, zone};
+}
+
+static uint32_t observe(mv_row_observer *observer, uint32_t slot, const mv_time *time,
+                        const mv_value *stored, const mv_value *key) {
+  mv_builder *self = (mv_builder *)observer;
+  streak *same = &self->streak;
+  if (same->rows_left > 0 && slot == same->slot && time->form == MV_FORM_INTEGER &&
+      key->type == MV_INTEGER && stored->integer >= same->span->greatest.integer &&
+      key->integer >= same->zone->last.integer) {
+    same->rows_left--;
+    same->span->rows++;
+    same->span->last = time->instant;
+    same->span->greatest.integer = stored->integer;
+    same->zone->last.integer = key->integer;
+    same->zone->last_second = time->instant.seconds;
+    self->zone_rows++;
+    return same->slice;
+  }
+  same->rows_left = 0;
+  uint32_t found = observe_any(self, slot, time, stored, key);
+  if (key && mv_ok(self->status))
+    start_streak(self, slot, found, time, stored, key);
+  return found;
 }
 
 mv_window mv_building_window(const mv_view *view, mv_grain grain) {
@@ -231,6 +282,7 @@ mv_built mv_build(mv_builder *self, mv_range range) {
   self->buckets.count = self->slices.count = self->latest.count = self->zones.count =
       self->block.size = 0;
   self->out_of_order = false;
+  self->streak.rows_left = 0;
   mv_feed_range(self->feed, &range, NULL);
   mv_built built = {0};
   if (!mv_ok(self->status) || !self->buckets.count)

@@ -106,6 +106,14 @@ int64_t mv_count_rows(const mv_view *view, const mv_range *range, mv_status *sta
   return rows;
 }
 
+mv_value mv_last_key(const mv_view *view, mv_arena *arena, mv_status *status) {
+  mv_statement select = select_in_range(view, &(mv_range){0}, "", "", " DESC LIMIT 1", status);
+  mv_value key = mv_step(&select) ? mv_column_key(view->connection->database, &select, 0, arena)
+                                  : (mv_value){0};
+  mv_finish(&select);
+  return key;
+}
+
 static const char *time_sql(const mv_view *view) {
   return view->definition->inputs.items[view->definition->time_input].sql;
 }

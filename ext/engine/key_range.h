@@ -29,6 +29,9 @@ mv_cut mv_cut_range(const mv_view *view, mv_range range, int64_t rows, mv_arena 
 
 int64_t mv_count_rows(const mv_view *view, const mv_range *range, mv_status *status);
 
+/* The greatest key, in the arena. NULL if there is none. */
+mv_value mv_last_key(const mv_view *view, mv_arena *arena, mv_status *status);
+
 /* The stored time of the row with the greatest key. */
 mv_time mv_time_of_last_row(const mv_view *view, mv_status *status);
 

@@ -86,12 +86,24 @@ static bool has_rows_after(const mv_view *view, mv_value key, mv_tree *tree) {
   return mv_cut_range(view, (mv_range){.after = key}, 1, &tree->arena, tree->status).rows > 0;
 }
 
+/* How many rows the tail lacks at least to fill a shard, as far as its rowids tell. */
+static int64_t rows_lacking(const mv_view *view, mv_tree *tree, const mv_entry *last) {
+  uint64_t full = (uint64_t)view->capture.shard_rows;
+  if (!view->capture.key_is_rowid || last->base_rows < view->capture.shard_rows)
+    return 0;
+  mv_value top = mv_last_key(view, &tree->arena, tree->status);
+  uint64_t most = (uint64_t)top.integer - (uint64_t)last->last.integer;
+  return mv_key_is_after(&top, &last->last) && most < full ? (int64_t)(full - most) : 0;
+}
+
 /* A last shard that is not full takes in the first rows of the tail, so that refreshing often does
  * not leave a trail of small shards. */
 static bool add_shard(const mv_view *view, mv_work *work, mv_tree *tree, bool held, int *guesses) {
   int64_t full = view->capture.shard_rows;
   mv_entry last = mv_tree_before(tree, (mv_value){0}, NULL);
   mv_value after = last.last;
+  if (!work->to_last_row && (work->rows_to_fill = rows_lacking(view, tree, &last)))
+    return false;
   bool grows =
       last.shards && !last.held && last.base_rows < full && has_rows_after(view, last.last, tree);
   mv_cut cut = {0};

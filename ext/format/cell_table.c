@@ -19,10 +19,10 @@ void mv_cell_table_clear(mv_cell_table *table) {
   release_states(table);
   for (int i = 0; i < table->column_count && table->cells.count; i++)
     memset(table->columns[i].states, 0, table->cells.count * table->columns[i].context.kind->size);
-  table->cells.count = table->recent.count = table->other_cells.count = 0;
+  table->cells.count = table->recent.count = 0;
   table->clearings++;
   mv_dictionary_clear(&table->groups);
-  mv_dictionary_clear(&table->others);
+  mv_dictionary_clear(&table->index);
 }
 
 void mv_cell_table_free(mv_cell_table *table) {
@@ -32,9 +32,8 @@ void mv_cell_table_free(mv_cell_table *table) {
   sqlite3_free(table->columns);
   sqlite3_free(table->cells.items);
   sqlite3_free(table->recent.items);
-  sqlite3_free(table->other_cells.items);
   mv_dictionary_free(&table->groups);
-  mv_dictionary_free(&table->others);
+  mv_dictionary_free(&table->index);
   *table = (mv_cell_table){0};
 }
 
@@ -42,7 +41,7 @@ uint32_t mv_group_of(mv_cell_table *table, mv_bytes key) {
   uint32_t group = mv_dictionary_add(&table->groups, key, table->status);
   if (group < table->recent.count)
     return group;
-  const mv_group_cells none = {MV_NONE, MV_NONE, MV_NONE};
+  const mv_group_cells none = {MV_NONE, MV_NONE, 0};
   return group != MV_NONE && MV_PUSH(table->recent, none, table->status) ? group : MV_NONE;
 }
 
@@ -74,26 +73,28 @@ static uint32_t add_cell(mv_cell_table *table, mv_cell cell) {
   return (uint32_t)table->cells.count++;
 }
 
-static uint32_t other_cell(mv_cell_table *table, mv_cell cell) {
-  mv_bytes name = {(const uint8_t *)&cell, sizeof cell};
-  uint32_t number = mv_dictionary_add(&table->others, name, table->status);
-  if (number < table->other_cells.count)
-    return table->other_cells.items[number];
-  uint32_t added = number == MV_NONE ? MV_NONE : add_cell(table, cell);
-  return added != MV_NONE && MV_PUSH(table->other_cells, added, table->status) ? added : MV_NONE;
+static uint32_t index_cell(mv_cell_table *table, const mv_cell *cell) {
+  return mv_dictionary_add(&table->index, (mv_bytes){(const uint8_t *)cell, sizeof *cell},
+                           table->status);
+}
+
+/* The cell's number, which is the count of cells if it is new. */
+static uint32_t look_up_cell(mv_cell_table *table, mv_cell cell) {
+  for (size_t i = mv_dictionary_count(&table->index); i < table->cells.count; i++) {
+    if (index_cell(table, &table->cells.items[i]) == MV_NONE)
+      return MV_NONE;
+  }
+  return index_cell(table, &cell);
 }
 
 uint32_t mv_cell_search(mv_cell_table *table, uint32_t slot, uint32_t group) {
   mv_group_cells *recent = &table->recent.items[group];
   mv_cell cell = {slot, group};
-  if (recent->first == MV_NONE)
-    recent->cell = recent->first = add_cell(table, cell);
-  else if (table->cells.items[recent->first].slot == slot)
-    recent->cell = recent->first;
-  else
-    recent->cell = other_cell(table, cell);
-  recent->slot = slot;
-  return recent->cell;
+  uint32_t found = slot < recent->unused ? look_up_cell(table, cell) : (uint32_t)table->cells.count;
+  if (found == table->cells.count)
+    found = add_cell(table, cell);
+  *recent = (mv_group_cells){slot, found, slot < recent->unused ? recent->unused : slot + 1};
+  return found;
 }
 
 void mv_merge_cells(const mv_cell_table *table, uint32_t into, uint32_t from) {

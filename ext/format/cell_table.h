@@ -13,7 +13,7 @@ typedef struct mv_cell {
 
 typedef struct mv_group_cells {
   uint32_t slot, cell; /* the last one used */
-  uint32_t first;
+  uint32_t unused;     /* the group has no cell in this slot or a later one */
 } mv_group_cells;
 
 typedef struct mv_cell_column {
@@ -30,10 +30,10 @@ typedef struct mv_cell_table {
   MV_LIST(mv_cell) cells;
   uint64_t clearings; /* each of which numbers the groups anew */
 
-  /* Finding a cell. Rows come in rough time order, so a group's last cell usually serves. */
+  /* Finding a cell. Rows come in rough time order, so it is usually its group's last, or new. The
+   * index catches up with the cells only when it is needed. */
   MV_LIST(mv_group_cells) recent;
-  mv_dictionary others; /* each cell but the first of its group */
-  MV_LIST(uint32_t) other_cells;
+  mv_dictionary index;
 } mv_cell_table;
 
 /* The caller then sets each column's context. Release it with mv_cell_table_free() in any case. */

@@ -5,7 +5,7 @@
 
 #include "format/cell_table.h"
 
-enum { MV_MEMO_BITS = 9 };
+enum { MV_MEMO_BITS = 10 };
 
 typedef struct mv_group_memo {
   uint64_t words[2];
