@@ -6,6 +6,7 @@
 #include "engine/request.h"
 #include "sql/token.h"
 #include "store/catalog.h"
+#include "store/objects.h"
 
 /* The raw rows that are looked through for one block of history. */
 enum { CHUNK_ROWS = 1 << 16 };
@@ -19,6 +20,7 @@ typedef struct retirement {
   mv_instant before;
   mv_unit unit;
   int64_t rows;
+  mv_range range; /* of keys, which holds them all */
 } retirement;
 
 void mv_older(sqlite3_context *call, int argc, sqlite3_value **argv) {
@@ -123,12 +125,12 @@ static void keep_chunk(mv_view *view, const mv_built *built, mv_status *status) 
 }
 
 /* From the raw rows, since this is the only copy and must owe nothing to a cache. */
-static void keep_history(const retirement *self, mv_view *view, mv_status *status) {
+static void keep_history(retirement *self, mv_view *view, mv_status *status) {
   mv_state state;
   if (mv_state_read(view, &state, self->arena, status) && state.problem)
     mv_fail(status, "%s", state.problem);
   mv_builder *builder = mv_builder_open(view, &self->before, status);
-  for (mv_range rest = {0}; builder && mv_ok(status);) {
+  for (mv_range rest = self->range; builder && mv_ok(status);) {
     mv_cut cut = mv_cut_range(view, rest, CHUNK_ROWS, self->arena, status);
     if (!cut.rows)
       break;
@@ -141,56 +143,105 @@ static void keep_history(const retirement *self, mv_view *view, mv_status *statu
   mv_status_prefix(status, view->name);
 }
 
-/* `verb` is DELETE, or a SELECT of one integer. */
-static int64_t on_old_rows(retirement *self, const mv_view *view, const char *verb,
-                           mv_status *status) {
+/* Ends the statement that `sql` begins. */
+static mv_statement on_old_rows(retirement *self, const mv_view *view, mv_buffer *sql,
+                                mv_range range, mv_status *status) {
   const mv_definition *definition = view->definition;
-  mv_buffer sql = {0};
-  mv_put_text(&sql, verb);
-  mv_put_from_range(&sql, view, &(mv_range){0});
-  mv_put_format(&sql, " AND " MV_OLDER_FUNCTION "(?3, %s)",
+  mv_put_from_range(sql, view, &range);
+  mv_put_format(sql, " AND " MV_OLDER_FUNCTION "(?3, %s)",
                 definition->inputs.items[definition->time_input].sql);
   mv_statement statement =
-      mv_prepare_text(view->connection->database, status, mv_buffer_text(&sql, status));
-  mv_buffer_free(&sql);
-  mv_bind_range(&statement, view, &(mv_range){0});
+      mv_prepare_text(view->connection->database, status, mv_buffer_text(sql, status));
+  mv_buffer_free(sql);
+  mv_bind_range(&statement, view, &range);
   if (mv_ok(status))
     sqlite3_bind_pointer(statement.handle, 3, self, MV_OLDER_FUNCTION, NULL);
-  int64_t result = mv_step(&statement) ? mv_column_integer(&statement, 0) : 0;
-  mv_finish(&statement);
-  return result;
+  return statement;
 }
 
-/* The table's own triggers may keep a row or put it back, and it would then count twice. */
-static void delete_rows(retirement *self, const mv_view *view, mv_status *status) {
-  int64_t all = mv_count_rows(view, NULL, status);
-  self->rows = on_old_rows(self, view, "SELECT count(*)", status);
-  if (!self->rows)
+/* The one pass over the whole table. */
+static mv_cut find_old_rows(retirement *self, const mv_view *view, mv_status *status) {
+  mv_buffer sql = {0};
+  mv_put_text(&sql, "SELECT count(*), max(");
+  mv_put_key(&sql, view);
+  mv_put_text(&sql, ")");
+  mv_statement select = on_old_rows(self, view, &sql, (mv_range){0}, status);
+  mv_cut old = {0};
+  if (mv_step(&select)) {
+    old.rows = mv_column_integer(&select, 0);
+    old.last = mv_column_key(view->connection->database, &select, 1, self->arena);
+  }
+  mv_finish(&select);
+  return old;
+}
+
+static void locate_rows(retirement *self, mv_view *view, mv_status *status) {
+  if (view->problem) {
+    mv_fail(status, "%s: %s", view->name, view->problem);
     return;
-  on_old_rows(self, view, "DELETE", status);
-  if (on_old_rows(self, view, "SELECT count(*)", status) ||
-      mv_count_rows(view, NULL, status) > all - self->rows)
+  }
+  mv_cut old = find_old_rows(self, view, status);
+  self->rows = old.rows;
+  self->range.last = old.last;
+}
+
+static bool has_foreign_triggers(const mv_view *view, mv_status *status) {
+  mv_statement select =
+      mv_prepare(view->connection->database, status,
+                 "SELECT 1 FROM (SELECT type, name FROM \"%w\".sqlite_master UNION ALL "
+                 "SELECT type, name FROM temp.sqlite_master) "
+                 "WHERE type = 'trigger' AND substr(name, 1, 7) <> '" MV_PREFIX "'",
+                 view->schema);
+  bool any = mv_step(&select);
+  mv_finish(&select);
+  return any;
+}
+
+/* The application's triggers may keep a row or put it back, and it would then count twice. */
+static void delete_rows(retirement *self, mv_view *view, mv_status *status) {
+  bool doubtful = has_foreign_triggers(view, status);
+  int64_t all = doubtful ? mv_count_rows(view, NULL, status) : 0;
+  mv_buffer sql = {0};
+  mv_put_text(&sql, "DELETE");
+  mv_statement delete = on_old_rows(self, view, &sql, self->range, status);
+  mv_run(&delete);
+  if (doubtful && (find_old_rows(self, view, status).rows ||
+                   mv_count_rows(view, NULL, status) > all - self->rows))
     mv_fail(status, "a trigger kept some of the rows or added others; nothing was deleted");
+}
+
+static void heal(retirement *self, mv_view *view, mv_status *status) {
+  (void)self;
+  mv_view_release(mv_heal(view, status));
+}
+
+static void refresh(retirement *self, mv_view *view, mv_status *status) {
+  (void)self;
+  mv_refresh(view, INT64_MAX, status);
+}
+
+/* A repair changes the schema, so each step opens the views again. */
+static void on_views(retirement *self, size_t count,
+                     void (*step)(retirement *self, mv_view *view, mv_status *status),
+                     mv_status *status) {
+  for (size_t i = 0; i < count && mv_ok(status); i++) {
+    const mv_view *old = self->views.items[i];
+    mv_view *view = mv_view_open(old->connection, old->schema, old->name, status);
+    if (view)
+      step(self, view, status);
+    mv_view_release(view);
+  }
 }
 
 static void run(void *context, mv_status *status) {
   retirement *self = context;
-  for (size_t i = 0; i < self->views.count; i++)
-    mv_view_release(mv_heal(self->views.items[i], status));
-  /* Repairs have changed the schema, so each step opens the views again. */
-  for (int step = 0; step < 3; step++) {
-    for (size_t i = 0; i < (step == 1 ? 1 : self->views.count) && mv_ok(status); i++) {
-      const mv_view *old = self->views.items[i];
-      mv_view *view = mv_view_open(old->connection, old->schema, old->name, status);
-      if (view && step == 0)
-        keep_history(self, view, status);
-      else if (view && step == 1)
-        delete_rows(self, view, status);
-      else if (view)
-        mv_refresh(view, INT64_MAX, status);
-      mv_view_release(view);
-    }
+  on_views(self, self->views.count, heal, status);
+  on_views(self, 1, locate_rows, status);
+  if (self->rows) {
+    on_views(self, self->views.count, keep_history, status);
+    on_views(self, 1, delete_rows, status);
   }
+  on_views(self, self->views.count, refresh, status);
 }
 
 static const mv_table *find_table(mv_connection *connection, mv_qualified_name name,
