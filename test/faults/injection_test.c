@@ -184,6 +184,10 @@ static void perform(trial *self) {
   self->code = self->call->sql
                    ? sqlite3_exec(self->db, self->call->sql, collect, self->output, NULL)
                    : sqlite3_mview_init(self->db, NULL, NULL);
+  /* When sqlite3_exec() itself lacks memory, and closing a virtual table's cursor then resets a
+   * statement, it returns the code of its last step. The connection has the right one. */
+  if (self->code == SQLITE_ROW)
+    self->code = sqlite3_errcode(self->db);
   disarm(self);
   if (!self->call->sql)
     assert_int_equal(sqlite3_mview_init(self->db, NULL, NULL), SQLITE_OK);

@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (choice % 4 == 0)
     value = mv_integer((int64_t)mv_get_u64(&reader));
   else if (choice % 4 == 1)
-    value = mv_real(mv_get_double(&reader));
+    value = mv_real(mv_integer((int64_t)mv_get_u64(&reader)).real);
   check_time(&value, unit);
   mv_status status = {0};
   check_grain(&value, &status);
