@@ -16,12 +16,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MVIEW_BUILD", ROOT / "build")).resolve()
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 
 
 def examples(page):
     """Neighbouring SQL blocks share a connection."""
     found = []
-    for language, text in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S):
+    for language, text in FENCED.findall(page.read_text()):
         if language == "sql" and found and found[-1][0] == "sql":
             found[-1][1] += text
         elif language == "sql" or (language == "sh" and text.startswith(("mview", "sqlite3"))):
@@ -53,6 +54,18 @@ class Manual(unittest.TestCase):
                 Path(folder, "build").symlink_to(BUILD)
                 for language, text in examples(page):
                     self.run_example(language, text, folder)
+
+    def test_every_page_is_well_formed(self):
+        """A broken fence would also hide its example from the test above."""
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+            with self.subTest(page.name):
+                prose = FENCED.sub("", page.read_text())
+                self.assertRegex(prose, r"\A# \w")
+                for line in prose.splitlines():
+                    self.assertNotRegex(line, r"```|^#+[^# ]", "a broken fence or heading")
+                for table in re.findall(r"^\|.*(?:\n.+)*", prose, re.M):
+                    bars = {len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}
+                    self.assertEqual(len(bars), 1, f"rows of unequal length in\n{table}")
 
     def test_every_link_leads_to_a_file(self):
         for page in PAGES:
