@@ -1,6 +1,6 @@
 #include "agg/ascending.h"
 
-enum { FEW = 40, DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
+enum { FEW = 40, MOST_RUNS = 32, DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
 
 static void insertion_sort(int64_t *integers, size_t count) {
   for (size_t i = 1; i < count; i++) {
@@ -67,6 +67,48 @@ static void sort(int64_t *integers, size_t count, int64_t *spare) {
   }
 }
 
+/* Merges two ascending halves, with no branch that depends on their order. */
+static void merge_halves(int64_t *integers, size_t half, size_t count, int64_t *restrict spare) {
+  memcpy(spare, integers, half * sizeof *spare);
+  size_t left = 0, right = half, out = 0;
+  while (left < half && right < count) {
+    int64_t a = spare[left], b = integers[right];
+    integers[out++] = b < a ? b : a;
+    right += b < a;
+    left += b >= a;
+  }
+  memcpy(integers + out, spare + left, (half - left) * sizeof *spare);
+}
+
+/* Run i is from starts[i] up to starts[i + 1]. They are split by their sizes, so that a long one
+ * is moved few times. */
+static void merge_runs(int64_t *integers, const size_t *starts, size_t runs, int64_t *spare) {
+  if (runs < 2)
+    return;
+  size_t first = starts[0], end = starts[runs], split = 1;
+  while (split + 1 < runs && starts[split] + starts[split + 1] < first + end)
+    split++;
+  merge_runs(integers, starts, split, spare);
+  merge_runs(integers, starts + split, runs - split, spare);
+  merge_halves(integers + first, starts[split] - first, end - first, spare);
+}
+
+/* Stored sets that are put end to end make a few ascending runs. False if there are many. */
+static bool sort_runs(int64_t *integers, size_t count, int64_t *spare) {
+  size_t starts[MOST_RUNS + 1] = {0};
+  size_t runs = 1;
+  for (size_t i = 1; i < count; i++) {
+    if (integers[i] >= integers[i - 1])
+      continue;
+    if (runs == MOST_RUNS)
+      return false;
+    starts[runs++] = i;
+  }
+  starts[runs] = count;
+  merge_runs(integers, starts, runs, spare);
+  return true;
+}
+
 bool mv_sort_integers(int64_t *integers, size_t count, mv_status *status) {
   if (count <= FEW) {
     insertion_sort(integers, count);
@@ -75,7 +117,8 @@ bool mv_sort_integers(int64_t *integers, size_t count, mv_status *status) {
   int64_t *spare = sqlite3_malloc64(count * sizeof *spare);
   if (!spare)
     return mv_fail_memory(status);
-  sort(integers, count, spare);
+  if (!sort_runs(integers, count, spare))
+    sort(integers, count, spare);
   sqlite3_free(spare);
   return true;
 }

@@ -9,7 +9,7 @@
 
 #include "base/packed.h"
 
-/* A radix sort, of fewer than 2^32 integers. */
+/* Of fewer than 2^32 integers. A radix sort, or a merge if they are a few ascending runs. */
 bool mv_sort_integers(int64_t *integers, size_t count, mv_status *status);
 
 /* No two may be equal. The array is used for the gaps, and then put back. */

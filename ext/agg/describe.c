@@ -1,5 +1,6 @@
 #include "agg/describe.h"
 
+#include "agg/decimal_key.h"
 #include "agg/distinct.h"
 #include "agg/equality.h"
 #include "agg/extreme.h"
@@ -68,15 +69,19 @@ static void list_integer(void *out, int64_t integer) {
   mv_put_json_wide(next_item(out), (uint64_t)integer, integer < 0 ? UINT64_MAX : 0);
 }
 
+static void list_decimal(void *out, int64_t key) {
+  mv_put_json_real(next_item(out), mv_decimal_of_key(key));
+}
+
 static void list_real(void *out, int64_t bits) {
   mv_put_json_real(next_item(out), mv_integer(bits).real);
 }
 
 /* Those that are UTF-8, or those that are not. */
-static void list_texts(const mv_agg_context *context, const mv_string_set *texts, bool readable,
+static void list_texts(const mv_agg_context *context, mv_reader members, bool readable,
                        mv_buffer *out) {
   mv_buffer room = {0};
-  for (mv_reader members = mv_string_set_members(texts); members.left;) {
+  while (members.left) {
     mv_bytes text = mv_get_sized(&members);
     room.size = 0;
     if (!mv_buffer_extend(&room, text.size))
@@ -96,18 +101,23 @@ static void list_texts(const mv_agg_context *context, const mv_string_set *texts
 void mv_describe_distinct(const mv_agg_context *context, void *state, mv_buffer *out) {
   mv_distinct *set = state;
   mv_integer_set_count(&set->integers, context->status);
+  mv_integer_set_count(&set->decimals, context->status);
   mv_integer_set_count(&set->reals, context->status);
+  mv_buffer room = {0};
+  const mv_reader texts = mv_text_set_members(&set->texts, &room, context->status);
   mv_put_text(out, "{\"integers\":[");
   mv_integer_set_each(&set->integers, list_integer, out);
   mv_put_text(out, "],\"reals\":[");
+  mv_integer_set_each(&set->decimals, list_decimal, out);
   mv_integer_set_each(&set->reals, list_real, out);
   mv_put_text(out, "],\"texts\":[");
-  list_texts(context, &set->texts, true, out);
+  list_texts(context, texts, true, out);
   mv_put_text(out, "],\"blobs\":[");
-  list_texts(context, &set->texts, false, out);
-  for (mv_reader blobs = mv_string_set_members(&set->blobs); blobs.left;)
+  list_texts(context, texts, false, out);
+  for (mv_reader blobs = mv_reader_of(mv_string_set_list(&set->blobs)); blobs.left;)
     mv_put_json_hex(next_item(out), "", mv_get_sized(&blobs));
   mv_put_format(out, "],\"whole_reals\":%s", set->whole_reals ? "true" : "false");
+  mv_buffer_free(&room);
   finish(context, out);
 }
 

@@ -1,74 +1,94 @@
 #include "agg/distinct.h"
 
 #include "agg/cells.h"
+#include "agg/decimal_key.h"
 #include "agg/describe.h"
 #include "agg/equality.h"
 #include "agg/sum.h"
 #include "base/sort.h"
 
-enum { INTEGERS = 1, REALS = 2, TEXTS = 4, BLOBS = 8, WHOLE_REALS = 16, ALL_PARTS = 31 };
+enum {
+  INTEGERS = 1,
+  DECIMALS = 2,
+  REALS = 4,
+  PATTERN = 8,
+  TEXTS = 16,
+  BLOBS = 32,
+  WHOLE_REALS = 64
+};
 
 static void step(const mv_agg_context *context, void *state, const mv_value *arguments) {
   mv_distinct *set = state;
   mv_value value = mv_whole_form(arguments);
   set->whole_reals |= value.type != arguments->type;
-  if (mv_is_number(&value))
-    mv_integer_set_add(value.type == MV_INTEGER ? &set->integers : &set->reals, value.integer,
-                       context->status);
-  else if (mv_has_bytes(&value))
-    mv_string_set_add(value.type == MV_TEXT ? &set->texts : &set->blobs, mv_value_bytes(&value),
-                      context->status);
+  int64_t key;
+  if (value.type == MV_INTEGER)
+    mv_integer_set_add(&set->integers, value.integer, context->status);
+  else if (value.type == MV_REAL && mv_key_of_decimal(value.real, &key))
+    mv_integer_set_add(&set->decimals, key, context->status);
+  else if (value.type == MV_REAL)
+    mv_integer_set_add(&set->reals, value.integer, context->status);
+  else if (value.type == MV_TEXT)
+    mv_text_set_add(&set->texts, mv_value_bytes(&value), context->status);
+  else if (value.type == MV_BLOB)
+    mv_string_set_add(&set->blobs, mv_value_bytes(&value), context->status);
 }
 
 static void merge(const mv_agg_context *context, void *into, const void *from) {
   mv_distinct *set = into;
   const mv_distinct *other = from;
   mv_integer_set_merge(&set->integers, &other->integers, context->status);
+  mv_integer_set_merge(&set->decimals, &other->decimals, context->status);
   mv_integer_set_merge(&set->reals, &other->reals, context->status);
-  mv_string_set_merge(&set->texts, &other->texts, context->status);
-  mv_string_set_merge(&set->blobs, &other->blobs, context->status);
+  mv_text_set_merge(&set->texts, &other->texts, context->status);
+  mv_string_set_add_list(&set->blobs, mv_string_set_list(&other->blobs), NULL, NULL,
+                         context->status);
   set->whole_reals |= other->whole_reals;
 }
 
 static void encode_cell(const mv_agg_context *context, void *state, mv_buffer *out) {
   mv_distinct *set = state;
   int parts = (mv_integer_set_is_empty(&set->integers) ? 0 : INTEGERS) |
+              (mv_integer_set_is_empty(&set->decimals) ? 0 : DECIMALS) |
               (mv_integer_set_is_empty(&set->reals) ? 0 : REALS) |
-              (set->texts.strings ? TEXTS : 0) | (set->blobs.strings ? BLOBS : 0) |
-              (set->whole_reals ? WHOLE_REALS : 0);
+              (set->texts.pattern ? PATTERN : 0) | (set->texts.others.strings ? TEXTS : 0) |
+              (set->blobs.strings ? BLOBS : 0) | (set->whole_reals ? WHOLE_REALS : 0);
   if (parts)
     mv_put_byte(out, (uint8_t)parts);
   if (parts & INTEGERS)
     mv_integer_set_encode(&set->integers, out, context->status);
+  if (parts & DECIMALS)
+    mv_integer_set_encode(&set->decimals, out, context->status);
   if (parts & REALS)
     mv_integer_set_encode(&set->reals, out, context->status);
-  if (parts & TEXTS)
-    mv_string_set_encode(&set->texts, out);
+  mv_text_set_encode(&set->texts, out, context->status);
   if (parts & BLOBS)
-    mv_string_set_encode(&set->blobs, out);
+    mv_put_sized(out, mv_string_set_list(&set->blobs));
 }
 
 static void decode_cell(const mv_agg_context *context, mv_reader *cell, void *into) {
   mv_distinct *set = into;
   uint8_t parts = mv_get_byte(cell);
-  cell->failed |= parts > ALL_PARTS;
+  cell->failed |= parts >= 2 * WHOLE_REALS;
   set->whole_reals |= (parts & WHOLE_REALS) != 0;
   if (parts & INTEGERS)
     mv_integer_set_decode(&set->integers, cell, context->status);
+  if (parts & DECIMALS)
+    mv_integer_set_decode(&set->decimals, cell, context->status);
   if (parts & REALS)
     mv_integer_set_decode(&set->reals, cell, context->status);
-  if (parts & TEXTS)
-    mv_string_set_decode(&set->texts, cell, context->status);
+  mv_text_set_decode(&set->texts, cell, parts & PATTERN, parts & TEXTS, context->status);
   if (parts & BLOBS)
-    mv_string_set_decode(&set->blobs, cell, context->status);
+    mv_string_set_add_list(&set->blobs, mv_get_sized(cell), NULL, NULL, context->status);
 }
 
 static void release(const mv_partial_kind *kind, void *state) {
   (void)kind;
   mv_distinct *set = state;
   mv_integer_set_free(&set->integers);
+  mv_integer_set_free(&set->decimals);
   mv_integer_set_free(&set->reals);
-  mv_string_set_free(&set->texts);
+  mv_text_set_free(&set->texts);
   mv_string_set_free(&set->blobs);
 }
 
@@ -89,6 +109,10 @@ static void take_integer(void *self, int64_t integer) {
   take(self, mv_integer(integer));
 }
 
+static void take_decimal(void *self, int64_t key) {
+  take(self, mv_real(mv_decimal_of_key(key)));
+}
+
 static void take_real(void *self, int64_t bits) {
   take(self, mv_real(mv_integer(bits).real));
 }
@@ -101,31 +125,35 @@ static void take_integers(tally *self, mv_integer_set *set, void (*take_one)(voi
     self->sum.count += count;
 }
 
-static void take_strings(tally *self, const mv_string_set *set, mv_type type) {
+static void take_strings(tally *self, mv_reader members, size_t count, mv_type type) {
   if (!self->adding) {
-    self->sum.count += mv_string_set_count(set);
+    self->sum.count += count;
     return;
   }
-  for (mv_reader members = mv_string_set_members(set); members.left;) {
+  while (members.left) {
     mv_value value = mv_blob(mv_get_sized(&members));
     value.type = type;
     take(self, value);
   }
 }
 
+static void take_string_set(tally *self, const mv_string_set *set, mv_type type) {
+  take_strings(self, mv_reader_of(mv_string_set_list(set)), mv_string_set_count(set), type);
+}
+
 /* Texts that NOCASE or RTRIM holds equal fold to the same bytes, and add the same number. */
-static void take_folded(tally *self, const mv_string_set *texts) {
+static void take_folded(tally *self, mv_reader members) {
   mv_status *status = self->context->status;
   mv_string_set folded = {0};
   mv_buffer room = {0};
-  for (mv_reader members = mv_string_set_members(texts); members.left && mv_ok(status);) {
+  while (members.left && mv_ok(status)) {
     mv_bytes text = mv_get_sized(&members);
     room.size = 0;
     mv_buffer_extend(&room, text.size);
     if (mv_buffer_check(&room, status))
       mv_string_set_add(&folded, mv_folded_text(self->context->collation, text, room.data), status);
   }
-  take_strings(self, &folded, MV_TEXT);
+  take_string_set(self, &folded, MV_TEXT);
   mv_string_set_free(&folded);
   mv_buffer_free(&room);
 }
@@ -146,13 +174,11 @@ static int text_order(void *context, uint32_t a, uint32_t b) {
   return order ? order : mv_bytes_compare(list->texts[a], list->texts[b]);
 }
 
-static void take_sorted(tally *self, const mv_string_set *texts) {
+static void take_sorted(tally *self, mv_reader members, size_t count) {
   mv_status *status = self->context->status;
-  size_t count = mv_string_set_count(texts);
   collated list = {self->context->collation, mv_allocate(count * sizeof(mv_bytes), status)};
   if (!list.texts)
     return;
-  mv_reader members = mv_string_set_members(texts);
   for (size_t i = 0; i < count; i++)
     list.texts[i] = mv_get_sized(&members);
   uint32_t *order = mv_sorted_indexes(count, text_order, &list, status);
@@ -164,17 +190,32 @@ static void take_sorted(tally *self, const mv_string_set *texts) {
   sqlite3_free(list.texts);
 }
 
+static void take_texts(tally *self, mv_text_set *texts) {
+  const mv_collation *collation = self->context->collation;
+  mv_status *status = self->context->status;
+  size_t count = mv_text_set_count(texts, status);
+  bool folds = collation == &mv_nocase || collation == &mv_rtrim;
+  bool all_differ = !collation || count < 2;
+  mv_buffer room = {0};
+  mv_reader members = {0};
+  if (self->adding || !all_differ)
+    members = mv_text_set_members(texts, &room, status);
+  if (all_differ)
+    take_strings(self, members, count, MV_TEXT);
+  else if (folds)
+    take_folded(self, members);
+  else if (mv_ok(status))
+    take_sorted(self, members, count);
+  mv_buffer_free(&room);
+}
+
 static mv_sum take_all(const mv_agg_context *context, mv_distinct *set, bool adding) {
   tally self = {context, adding, {.inexact = set->whole_reals}};
   take_integers(&self, &set->integers, take_integer);
+  take_integers(&self, &set->decimals, take_decimal);
   take_integers(&self, &set->reals, take_real);
-  if (!context->collation || mv_string_set_count(&set->texts) < 2)
-    take_strings(&self, &set->texts, MV_TEXT);
-  else if (context->collation == &mv_nocase || context->collation == &mv_rtrim)
-    take_folded(&self, &set->texts);
-  else
-    take_sorted(&self, &set->texts);
-  take_strings(&self, &set->blobs, MV_BLOB);
+  take_texts(&self, &set->texts);
+  take_string_set(&self, &set->blobs, MV_BLOB);
   return self.sum;
 }
 

@@ -88,11 +88,8 @@ static void step(const mv_agg_context *context, void *state, const mv_value *arg
   mv_value value = mv_whole_form(arguments);
   if (value.type == MV_NULL)
     return;
-  mv_bytes bytes = mv_is_number(&value)
-                       ? (mv_bytes){(const uint8_t *)&value.integer, sizeof value.integer}
-                       : mv_value_bytes(&value);
   uint64_t hash =
-      value.type == MV_TEXT ? hash_text(context, bytes) : mv_hash_more(value.type, bytes);
+      value.type == MV_TEXT ? hash_text(context, mv_value_bytes(&value)) : mv_hash_value(0, &value);
   add_code(state, code_of(hash), context->status);
 }
 

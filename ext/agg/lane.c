@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-static const double units[] = {1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6};
-static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
+static const double units[MV_MOST_PLACES + 1] = {1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6};
 
 /* Room for `size` bytes per cell. NULL, with the buffer failed, if there is no memory. */
 static void *scratch_for(mv_buffer *out, const mv_cells *cells, size_t size) {
@@ -31,7 +30,7 @@ typedef struct real_lane {
 static bool try_places(const real_lane *lane, size_t places) {
   const uint64_t farthest = 0x7fff;
   for (size_t i = 0; i < lane->count; i++) {
-    double scaled = mv_integer(lane->bits[i]).real * scales[places];
+    double scaled = mv_integer(lane->bits[i]).real * mv_powers_of_ten[places];
     if (!(fabs(scaled) < 0x1p39))
       return false;
     lane->scaled[i] = (int64_t)(scaled + copysign(0.5, scaled));

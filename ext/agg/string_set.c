@@ -23,24 +23,18 @@ struct mv_strings {
   uint8_t bytes[];
 };
 
-mv_reader mv_string_set_members(const mv_string_set *set) {
+mv_bytes mv_string_set_list(const mv_string_set *set) {
   const struct mv_strings *self = set->strings;
-  return mv_reader_of(self ? (mv_bytes){self->bytes, self->size} : (mv_bytes){0});
+  return self ? (mv_bytes){self->bytes, self->size} : (mv_bytes){0};
 }
 
 size_t mv_string_set_count(const mv_string_set *set) {
   return set->strings ? set->strings->count : 0;
 }
 
-/* mv_get_sized(), with no call for a short member. */
-static inline mv_bytes next_member(mv_reader *reader) {
-  return reader->left && *reader->at < 0x80 ? mv_get(reader, mv_get_byte(reader))
-                                            : mv_get_sized(reader);
-}
-
 static inline bool is_at(const struct mv_strings *self, size_t offset, mv_bytes member) {
   mv_reader reader = mv_reader_of((mv_bytes){self->bytes + offset, self->size - offset});
-  return mv_bytes_equal(next_member(&reader), member);
+  return mv_bytes_equal(mv_get_sized(&reader), member);
 }
 
 static void put_slot(slot *slots, uint32_t count, slot entry) {
@@ -56,9 +50,9 @@ static bool grow_slots(mv_string_set *set, mv_status *status) {
   slot *slots = mv_allocate(count * sizeof *slots, status);
   if (!slots)
     return false;
-  for (mv_reader members = mv_string_set_members(set); !self->slots && members.left;) {
+  for (mv_reader members = mv_reader_of(mv_string_set_list(set)); !self->slots && members.left;) {
     uint32_t place = (uint32_t)(members.at - self->bytes) + 1;
-    put_slot(slots, count, (slot){(uint32_t)mv_hash(next_member(&members)), place});
+    put_slot(slots, count, (slot){(uint32_t)mv_hash(mv_get_sized(&members)), place});
   }
   for (size_t i = 0; self->slots && i < self->slot_count; i++) {
     if (self->slots[i].place)
@@ -113,8 +107,8 @@ static inline bool contains(const mv_string_set *set, mv_bytes member, uint32_t 
     }
     return false;
   }
-  for (mv_reader members = mv_string_set_members(set); members.left;) {
-    if (mv_bytes_equal(next_member(&members), member))
+  for (mv_reader members = mv_reader_of(mv_string_set_list(set)); members.left;) {
+    if (mv_bytes_equal(mv_get_sized(&members), member))
       return true;
   }
   return false;
@@ -146,32 +140,18 @@ static void add_batch(mv_string_set *set, const mv_bytes *members, size_t count,
   }
 }
 
-static void add_all(mv_string_set *set, mv_reader *reader, uint64_t left, mv_status *status) {
-  while (left && mv_ok(status)) {
+void mv_string_set_add_list(mv_string_set *set, mv_bytes list, mv_string_claim *claim,
+                            void *context, mv_status *status) {
+  for (mv_reader reader = mv_reader_of(list); reader.left && mv_ok(status);) {
     mv_bytes members[BATCH];
-    size_t count = left < BATCH ? (size_t)left : BATCH;
-    for (size_t i = 0; i < count; i++)
-      members[i] = next_member(reader);
-    if (reader->failed)
-      return;
-    add_batch(set, members, count, status);
-    left -= count;
+    size_t count = 0;
+    while (count < BATCH && reader.left && !reader.failed) {
+      members[count] = mv_get_sized(&reader);
+      count += !claim || !claim(context, members[count], status);
+    }
+    if (mv_reader_check(&reader, status))
+      add_batch(set, members, count, status);
   }
-}
-
-void mv_string_set_merge(mv_string_set *into, const mv_string_set *from, mv_status *status) {
-  mv_reader members = mv_string_set_members(from);
-  add_all(into, &members, mv_string_set_count(from), status);
-}
-
-void mv_string_set_encode(const mv_string_set *set, mv_buffer *out) {
-  mv_reader members = mv_string_set_members(set);
-  mv_put_varint(out, mv_string_set_count(set));
-  mv_put(out, members.at, members.left);
-}
-
-void mv_string_set_decode(mv_string_set *into, mv_reader *reader, mv_status *status) {
-  add_all(into, reader, mv_get_varint(reader), status);
 }
 
 void mv_string_set_free(mv_string_set *set) {

@@ -31,10 +31,6 @@ void mv_put_u64(mv_buffer *buffer, uint64_t number) {
   mv_put(buffer, &number, sizeof number);
 }
 
-void mv_put_double(mv_buffer *buffer, double number) {
-  mv_put(buffer, &number, sizeof number);
-}
-
 void mv_put_sized(mv_buffer *buffer, mv_bytes bytes) {
   mv_put_varint(buffer, bytes.size);
   mv_put(buffer, bytes.data, bytes.size);
@@ -107,10 +103,6 @@ double mv_get_double(mv_reader *reader) {
   double number;
   memcpy(&number, &bits, sizeof number);
   return number;
-}
-
-mv_bytes mv_get_sized(mv_reader *reader) {
-  return mv_get(reader, mv_get_varint(reader));
 }
 
 bool mv_reader_check(const mv_reader *reader, mv_status *status) {

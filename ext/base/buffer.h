@@ -59,7 +59,6 @@ static inline void mv_put_byte(mv_buffer *buffer, uint8_t byte) {
 void mv_put_varint(mv_buffer *buffer, uint64_t number);
 void mv_put_signed(mv_buffer *buffer, int64_t number);
 void mv_put_u64(mv_buffer *buffer, uint64_t number);
-void mv_put_double(mv_buffer *buffer, double number);
 void mv_put_sized(mv_buffer *buffer, mv_bytes bytes);
 void mv_put_text(mv_buffer *buffer, const char *text);
 
@@ -127,7 +126,10 @@ static inline int64_t mv_get_signed(mv_reader *reader) {
 
 uint64_t mv_get_u64(mv_reader *reader);
 double mv_get_double(mv_reader *reader);
-mv_bytes mv_get_sized(mv_reader *reader);
+
+static inline mv_bytes mv_get_sized(mv_reader *reader) {
+  return mv_get(reader, mv_get_varint(reader));
+}
 
 /* Reports a failed read as damage. Returns whether the status is still good. */
 bool mv_reader_check(const mv_reader *reader, mv_status *status);

@@ -1,8 +1,6 @@
 #include "base/packed.h"
 
-#include <math.h>
-
-static const double powers_of_ten[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
+const double mv_powers_of_ten[MV_MOST_PLACES + 1] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
 
 void mv_put_integers(mv_buffer *buffer, const int64_t *integers, size_t count) {
   int64_t least = count ? integers[0] : 0;
@@ -33,22 +31,17 @@ void mv_put_integers(mv_buffer *buffer, const int64_t *integers, size_t count) {
   buffer->size -= MV_PACKED_SLACK;
 }
 
-/* Whether each real is exactly some integer divided by `divisor`. */
 static bool scale(const mv_value *values, size_t count, double divisor, int64_t *integers) {
   for (size_t i = 0; i < count; i++) {
-    double scaled = values[i].real * divisor;
-    if (!(fabs(scaled) < 0x1p47))
-      return false;
-    integers[i] = (int64_t)(scaled + (scaled < 0 ? -0.5 : 0.5));
-    if (mv_real((double)integers[i] / divisor).integer != values[i].integer)
+    if (!mv_scale_exactly(values[i].real, divisor, &integers[i]))
       return false;
   }
   return true;
 }
 
 static void put_reals(mv_buffer *buffer, const mv_value *values, size_t count, int64_t *scratch) {
-  for (size_t places = 0; places < MV_COUNT(powers_of_ten); places++) {
-    if (scale(values, count, powers_of_ten[places], scratch)) {
+  for (size_t places = 0; places <= MV_MOST_PLACES; places++) {
+    if (scale(values, count, mv_powers_of_ten[places], scratch)) {
       mv_put_byte(buffer, MV_VALUES_DECIMAL);
       mv_put_byte(buffer, (uint8_t)places);
       mv_put_integers(buffer, scratch, count);
@@ -100,11 +93,11 @@ void mv_put_values(mv_buffer *buffer, const mv_value *values, size_t count) {
 mv_values mv_get_values(mv_reader *reader, size_t count) {
   uint8_t layout = mv_get_byte(reader);
   uint8_t places = layout == MV_VALUES_DECIMAL ? mv_get_byte(reader) : 0;
-  if (layout > MV_VALUES_MIXED || places >= MV_COUNT(powers_of_ten) || count > UINT32_MAX) {
+  if (layout > MV_VALUES_MIXED || places > MV_MOST_PLACES || count > UINT32_MAX) {
     reader->failed = true;
     return (mv_values){0};
   }
-  mv_values values = {.layout = (mv_values_layout)layout, .divisor = powers_of_ten[places]};
+  mv_values values = {.layout = (mv_values_layout)layout, .divisor = mv_powers_of_ten[places]};
   if (layout == MV_VALUES_REAL)
     values.integers = (mv_integers){mv_get(reader, (uint64_t)count * 8).data, 64, 0, UINT64_MAX};
   else if (layout != MV_VALUES_NULL)

@@ -12,6 +12,8 @@
 
 #include "base/value.h"
 
+#include <math.h>
+
 /* An integer is read with one eight-byte load, so this many readable bytes must follow the last
  * array in memory. Every stored block ends in its checksum, which serves. */
 enum { MV_PACKED_SLACK = 8 };
@@ -42,6 +44,19 @@ static inline int64_t mv_integer_at(const mv_integers *integers, size_t index) {
   uint64_t bits;
   memcpy(&bits, integers->data + place / 8, sizeof bits);
   return (int64_t)(integers->least + (bits >> place % 8 & integers->mask));
+}
+
+/* Decimals are stored as integers, with up to this many places. */
+enum { MV_MOST_PLACES = 6 };
+extern const double mv_powers_of_ten[MV_MOST_PLACES + 1];
+
+/* Whether the real is, to the bit, some integer below 2^47 divided by `divisor`. */
+static inline bool mv_scale_exactly(double real, double divisor, int64_t *integer) {
+  double scaled = real * divisor;
+  if (!(fabs(scaled) < 0x1p47))
+    return false;
+  *integer = (int64_t)(scaled + copysign(0.5, scaled));
+  return mv_real((double)*integer / divisor).integer == mv_real(real).integer;
 }
 
 typedef enum mv_values_layout {
