@@ -20,7 +20,6 @@ class Examples(JobCase):
 
     def test_datasette_on_a_read_only_file(self) -> None:
         database = self.do_job(lambda *paths: self.python(HERE / "run_sql.py", *paths))
-        self.call("sqlite3", database, "CREATE VIEW all_sales AS SELECT * FROM sales")
         database.chmod(0o444)
         before = database.read_bytes()
 
@@ -41,10 +40,21 @@ class Examples(JobCase):
         )
         pieces = rows("/job.json", sql="SELECT * FROM mview_explain('sales', :from, :to)", **window)
         self.assertIn("materialized", [row["piece"] for row in pieces])
-        tea = rows("/job/all_sales.json", product="tea")
-        self.assertEqual([row["product"] for row in tea], ["tea"])
-        self.assertIn("café", get("/job/all_sales"))
-        self.assertIn("all_sales", get("/job"))
+
+        def page(**query: str) -> list[dict[str, object]]:
+            found = rows("/job/sales.json", _sort="product", **query)
+            return [{"product": row["product"], "n": row["n"]} for row in found]
+
+        bounds = {f"window_{end}": time for end, time in window.items()}
+        self.assertEqual(page(**bounds), rows("/job.json", sql=plain, **window))
+        self.assertEqual([row["product"] for row in page(product="tea")], ["tea"])
+        months = rows("/job/sales.json", product="tea", window_grain="1mo", _sort="bucket")
+        self.assertEqual(
+            [row["bucket"] for row in months], ["2024-02-29 23:00:00", "2024-03-31 22:00:00"]
+        )
+        self.assertIn("café", get("/job/sales", _facet="product"))
+        self.assertIn("cold", get("/job/aisles"))
+        self.assertIn("sales", get("/job"))
         self.assertEqual(database.read_bytes(), before)
 
     def test_sqlalchemy(self) -> None:
