@@ -9,7 +9,7 @@ ALL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/*/*_test.c)) $(wildcard $
 TESTS = $(foreach test,$(ALL_TESTS),$(if $(findstring $(or $(ONLY),_test),$(test)),$(test)))
 RUN_TESTS = MVIEW_BUILD=$(abspath $(BUILD)) tools/test/run.sh $(JOBS) $(TESTS)
 
-.PHONY: test test-programs test-zones test-versions sanitize tsan soak
+.PHONY: test test-programs test-zones test-versions test-refusal sanitize tsan soak
 
 $(BUILD)/test/%.o: test/%.c
 	@mkdir -p $(@D)
@@ -52,6 +52,7 @@ test-zones: ## Compare local buckets with Python's zoneinfo, in every zone
 	@+$(SUBMAKE) $(BUILD)/mview.so
 	python3 test/time/zoneinfo_check.py $(BUILD)/mview.so
 
+SQLITE_SPEC_refused := sqlite=3.37
 SQLITE_SPEC_oldest := sqlite=3.38
 SQLITE_SPEC_newest := sqlite
 
@@ -59,7 +60,12 @@ $(BUILD)/sqlite/%/bin/sqlite3:
 	$(call conda_create,$(BUILD)/sqlite/$*,'$(SQLITE_SPEC_$*)')
 
 # One build meets each library, as it does on users' machines. It must also compile against each.
-test-versions: test-on-oldest test-on-newest ## Run the tests on SQLite 3.38 and on the newest
+test-versions: test-refusal test-on-oldest test-on-newest ## Run the tests on SQLite 3.38 and on the newest
+
+test-refusal: $(BUILD)/sqlite/refused/bin/sqlite3
+	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
+	@+$(SUBMAKE) all
+	@MVIEW_BUILD=$(abspath $(BUILD)) python3 -B test/package/old_sqlite_check.py
 
 test-on-%: RELEASE = $(abspath $(BUILD)/sqlite/$*)
 test-on-%: $(BUILD)/sqlite/%/bin/sqlite3 test-programs
