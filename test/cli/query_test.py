@@ -55,6 +55,7 @@ class QueryTest(ToolTest):
         self.assertEqual(list(row.values()), [-5, 1.5, "007", "it's", None])
         self.assert_fails(2, "has 1 parameter", self.db, "query", "SELECT ?")
         self.assert_fails(2, "in quotes", self.db, "query", "SELECT 1", "FROM", "orders")
+        self.assert_fails(2, "more values", self.db, "query", "SELECT ?;\n", "1", "2")
 
     def test_reads_sql_as_editors_save_it(self) -> None:
         sql = "\ufeff-- one\r\nSELECT 1 AS n;\r\n"

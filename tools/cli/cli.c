@@ -178,7 +178,7 @@ char *cli_select_text(cli_run *run, const char *format, ...) {
   return text;
 }
 
-static void add_name(cli_names *names, const void *name) {
+void cli_add_name(cli_names *names, const void *name) {
   names->names = cli_allocated(realloc(names->names, (names->count + 1) * sizeof(char *)));
   names->names[names->count++] = copy(name);
 }
@@ -186,12 +186,12 @@ static void add_name(cli_names *names, const void *name) {
 cli_names cli_view_names(cli_run *run) {
   cli_names names = {0};
   for (int i = 0; i < run->count; i++)
-    add_name(&names, run->arguments[i]);
+    cli_add_name(&names, run->arguments[i]);
   if (names.count)
     return names;
   sqlite3_stmt *statement = cli_prepare(run, "SELECT name FROM mview_list");
   while (cli_step(run, statement))
-    add_name(&names, sqlite3_column_text(statement, 0));
+    cli_add_name(&names, sqlite3_column_text(statement, 0));
   sqlite3_finalize(statement);
   return names;
 }

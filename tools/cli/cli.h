@@ -84,13 +84,16 @@ bool cli_execute(cli_run *run, const char *format, ...);
 /* The first column of the first row, or NULL. Release with sqlite3_free(). */
 char *cli_select_text(cli_run *run, const char *format, ...);
 
-/* The names of the views, or else the command's arguments if it has any. */
 typedef struct cli_names {
   char **names;
   size_t count;
 } cli_names;
 
+void cli_add_name(cli_names *names, const void *name);
+
+/* The command's arguments or, if it has none, the names of all views. */
 cli_names cli_view_names(cli_run *run);
+
 void cli_names_free(cli_names *names);
 
 #endif

@@ -12,6 +12,7 @@
 #include "export_files.h"
 #include "export_merge.h"
 #include "report.h"
+#include "text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -42,7 +43,7 @@ static export_path folder_of(const char *name) {
     sqlite3_str_appendf(text, plain ? "" : "%%%02X", *at);
     sqlite3_str_appendchar(text, plain, (char)*at);
   }
-  return export_path_of("source=%z", export_finish_text(text));
+  return export_path_of("source=%z", cli_text_finish(text));
 }
 
 static void name_source(export_job *job) {

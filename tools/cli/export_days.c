@@ -52,9 +52,7 @@ static void end_day(export_days *days, day_file *self) {
     remove(self->path.text);
   } else {
     export_write(run, export_path_of("%s/_digest", folder.text).text, digest.text);
-    cli_names *changed = &days->changed;
-    changed->names = cli_allocated(realloc(changed->names, (changed->count + 1) * sizeof(char *)));
-    changed->names[changed->count++] = cli_allocated(sqlite3_mprintf("%s", self->day));
+    cli_add_name(&days->changed, self->day);
   }
   free(before);
 }

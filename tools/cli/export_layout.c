@@ -1,5 +1,7 @@
 #include "export_layout.h"
 
+#include "text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,12 +66,6 @@ static const state_shape *shape_of(const char *kind) {
     }
   }
   return &registered_shape;
-}
-
-char *export_finish_text(sqlite3_str *text) {
-  bool empty = sqlite3_str_errcode(text) == SQLITE_OK && !sqlite3_str_length(text);
-  char *result = sqlite3_str_finish(text);
-  return cli_allocated(empty && !result ? sqlite3_mprintf("") : result);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): a value's fields are not values */
@@ -140,7 +136,7 @@ bool export_layout_read(cli_run *run, const char *view, export_layout *layout) {
                         item->source, item->detail);
   }
   sqlite3_finalize(statement);
-  layout->definition = export_finish_text(text);
+  layout->definition = cli_text_finish(text);
   layout->fingerprint = cli_allocated(
       sqlite3_mprintf("%016llx", XXH3_64bits(layout->definition, strlen(layout->definition))));
   char *encoding = cli_select_text(run, "PRAGMA encoding");

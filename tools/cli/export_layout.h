@@ -40,7 +40,4 @@ const export_item *export_find_item(const export_layout *layout, const char *rol
                                     const char *name);
 export_column *export_find_column(const export_layout *layout, const char *name);
 
-/* The text, never NULL. Release with sqlite3_free(). */
-char *export_finish_text(sqlite3_str *text);
-
 #endif

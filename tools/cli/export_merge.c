@@ -1,5 +1,7 @@
 #include "export_merge.h"
 
+#include "text.h"
+
 #include <string.h>
 
 enum { INTEGER = 1, REAL = 2, TEXT = 4, BLOB = 8, NUMBER = INTEGER | REAL };
@@ -297,7 +299,7 @@ char *export_left_out(const export_layout *layout) {
         (export_has_role(item, "result") && !is_merged(layout, item)))
       sqlite3_str_appendf(text, "%s%s", sqlite3_str_length(text) ? ", " : "", item->name);
   }
-  char *line = export_finish_text(text);
+  char *line = cli_text_finish(text);
   /* It goes into a comment, which must end with its line and hold no variable of Spark's. */
   for (char *at = line; *at; at++) {
     if ((unsigned char)*at < ' ' || *at == '\\' || *at == '$')
@@ -334,8 +336,8 @@ char *export_merge_sql(export_layout *layout, export_engine engine) {
   writer whole = {layout, engine, sqlite3_str_new(NULL)};
   put_head(&whole);
   sqlite3_str_appendf(whole.out, "cells AS (\n  SELECT *, %z AS grp\n  FROM partials\n",
-                      export_finish_text(group.out));
+                      cli_text_finish(group.out));
   put_guard(&whole);
-  sqlite3_str_appendf(whole.out, "%z", export_finish_text(body.out));
-  return export_finish_text(whole.out);
+  sqlite3_str_appendf(whole.out, "%z", cli_text_finish(body.out));
+  return cli_text_finish(whole.out);
 }

@@ -2,6 +2,7 @@
  * and path is of our own making. */
 #include "export_days.h"
 #include "export_files.h"
+#include "text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,7 +50,7 @@ static char *script_of(const export_days *days) {
                         days->layout->columns[i].name, days->layout->columns[i].name);
   sqlite3_str_appendall(script,
                         ")\nFROM read_parquet('next/*/*.parquet', hive_partitioning = false);\n");
-  return export_finish_text(script);
+  return cli_text_finish(script);
 }
 
 /* Returns an errno. */

@@ -43,12 +43,20 @@ void cli_retire(cli_run *run) {
   cli_change(run, statement, NULL);
 }
 
+/* Not DROP TABLE, which cannot say why it refuses a view that holds retired history. */
+static void drop_views(cli_report *report) {
+  cli_run *run = report->run;
+  cli_names views = cli_view_names(run);
+  for (size_t i = 0; i < views.count; i++)
+    cli_report_rows(report,
+                    cli_prepare(run, "SELECT name AS dropped FROM mview_drop(%Q)", views.names[i]));
+  cli_names_free(&views);
+}
+
 void cli_drop(cli_run *run) {
   cli_report report = {.run = run};
   cli_execute(run, "BEGIN IMMEDIATE");
-  for (int i = 0; i < run->count; i++)
-    cli_report_rows(
-        &report, cli_prepare(run, "SELECT name AS dropped FROM mview_drop(%Q)", run->arguments[i]));
+  drop_views(&report);
   cli_execute(run, "COMMIT");
   cli_report_end(&report, NULL);
 }
@@ -61,14 +69,9 @@ static const char next_leftover[] =
 void cli_uninstall(cli_run *run) {
   cli_report report = {.run = run};
   cli_execute(run, "PRAGMA secure_delete = ON; BEGIN IMMEDIATE");
-  cli_names views = cli_view_names(run);
-  /* Not DROP TABLE, which cannot say why it refuses a view that holds retired history. */
-  for (size_t i = 0; i < views.count; i++)
-    cli_report_rows(&report,
-                    cli_prepare(run, "SELECT name AS dropped FROM mview_drop(%Q)", views.names[i]));
+  drop_views(&report);
   for (char *drop; (drop = cli_select_text(run, "%s", next_leftover));)
     cli_execute(run, "%z", drop);
   cli_execute(run, "COMMIT");
   cli_report_end(&report, "No views.");
-  cli_names_free(&views);
 }

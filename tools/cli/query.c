@@ -4,6 +4,7 @@
 #include "report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A parameter left out would be NULL, and give a plausible but wrong answer. */
 static void bind_parameters(cli_run *run, sqlite3_stmt *statement) {
@@ -22,7 +23,8 @@ static void run_statements(cli_run *run, const char *sql) {
       cli_fail_sql(run);
     if (!statement)
       continue;
-    if (first && !*sql && sqlite3_bind_parameter_count(statement) < run->count - 1)
+    if (first && !sql[strspn(sql, "; \t\r\n")] &&
+        sqlite3_bind_parameter_count(statement) < run->count - 1)
       cli_fail(run, CLI_USAGE, "more values than the SQL has parameters; put the SQL in quotes");
     bind_parameters(run, statement);
     if (sqlite3_column_count(statement)) {
