@@ -169,13 +169,12 @@ static void parse_clauses(mv_parser *parser, mv_core *core) {
     parse_window_clause(parser, core);
 }
 
-static void parse_core(mv_parser *parser, mv_select *select, mv_compound compound) {
+static void parse_core(mv_parser *parser, mv_select *select) {
   const char *start = parser->token.text;
   mv_core *core = mv_parser_allocate(parser, sizeof *core);
   if (!core)
     return;
   core->select = select;
-  core->compound = compound;
   if (mv_parser_accept(parser, "VALUES"))
     parse_values(parser, core);
   else
@@ -186,18 +185,9 @@ static void parse_core(mv_parser *parser, mv_select *select, mv_compound compoun
   MV_PARSER_PUSH(parser, select->cores, core);
 }
 
-static void parse_cores(mv_parser *parser, mv_select *select) {
-  for (mv_compound compound = MV_UNION_ALL;;) {
-    parse_core(parser, select, compound);
-    if (mv_parser_accept(parser, "UNION"))
-      compound = mv_parser_accept(parser, "ALL") ? MV_UNION_ALL : MV_UNION;
-    else if (mv_parser_accept(parser, "INTERSECT"))
-      compound = MV_INTERSECT;
-    else if (mv_parser_accept(parser, "EXCEPT"))
-      compound = MV_EXCEPT;
-    else
-      return;
-  }
+static bool accept_compound_operator(mv_parser *parser) {
+  static const char *const operators[] = {"UNION ALL", "UNION", "INTERSECT", "EXCEPT", NULL};
+  return accept_phrase(parser, operators) != NULL;
 }
 
 static void parse_cte(mv_parser *parser, mv_select *select) {
@@ -236,7 +226,9 @@ static void parse_whole(mv_parser *parser, mv_select *select) {
     while (mv_parser_accept(parser, ","));
   }
   const char *body = parser->token.text;
-  parse_cores(parser, select);
+  do
+    parse_core(parser, select);
+  while (accept_compound_operator(parser));
   if (mv_parser_accept(parser, "ORDER"))
     mv_parse_order(parser, &select->order_by);
   if (mv_parser_accept(parser, "LIMIT"))

@@ -212,13 +212,10 @@ struct mv_from {
   bool opaque;                       /* it may have more: a virtual table, or a star over one */
 };
 
-typedef enum mv_compound { MV_UNION_ALL, MV_UNION, MV_INTERSECT, MV_EXCEPT } mv_compound;
-
 /* SELECT ... up to WINDOW, or VALUES. */
 struct mv_core {
   mv_span span;
-  mv_select *select;    /* that it is part of */
-  mv_compound compound; /* how it joins the core before it, if any */
+  mv_select *select; /* that it is part of */
   bool distinct;
   MV_LIST(mv_result) results; /* of VALUES, the first row */
   bool values;

@@ -14,7 +14,7 @@ static bool is_unmergeable(const char *name) {
   return false;
 }
 
-bool mv_is_aggregate_call(const mv_expr *expr, const mv_registry *registry) {
+static bool is_aggregate_call(const mv_expr *expr, const mv_registry *registry) {
   return expr->kind == MV_EXPR_CALL && !expr->window && !expr->infix &&
          (expr->filter || expr->ordered || is_unmergeable(expr->text) ||
           mv_aggregate_find(registry, expr->text, (int)expr->operands.count, false));
@@ -29,7 +29,7 @@ typedef struct gathering {
 
 static mv_walk refuse_aggregate(void *context, mv_expr *expr) {
   const gathering *gather = context;
-  if (!expr->window && !mv_is_aggregate_call(expr, gather->registry))
+  if (!expr->window && !is_aggregate_call(expr, gather->registry))
     return MV_WALK_ON;
   mv_fail(gather->status,
           "misuse of the aggregate %.*s: it belongs in the results, HAVING or ORDER BY of a SELECT "
@@ -88,7 +88,7 @@ static mv_walk gather_call(void *context, mv_expr *expr) {
   const gathering *gather = context;
   mv_aggregation *aggregation = gather->aggregation;
   aggregation->has_window |= expr->window != NULL;
-  if (!mv_is_aggregate_call(expr, gather->registry))
+  if (!is_aggregate_call(expr, gather->registry))
     return MV_WALK_ON;
   if (mv_find_call(aggregation, expr) >= 0)
     return MV_WALK_SKIP;
@@ -176,7 +176,8 @@ bool mv_aggregation_of(mv_aggregation *aggregation, const mv_core *core, size_t 
   return sort_terms(&gather, core->where) && gather_groups(&gather);
 }
 
-int mv_find_group_term(const mv_aggregation *aggregation, const mv_expr *expr) {
+/* The index of the group that is this node under any COLLATE, or -1. */
+static int find_group_term(const mv_aggregation *aggregation, const mv_expr *expr) {
   for (size_t i = 0; i < aggregation->groups.count; i++)
     if (mv_expr_equal(mv_skip_collate(aggregation->groups.items[i]), expr))
       return (int)i;
@@ -200,7 +201,7 @@ static bool nests_operand(const mv_expr *call, size_t index) {
 static mv_walk check_grouped(void *context, mv_expr *expr) {
   const gathering *gather = context;
   const mv_aggregation *aggregation = gather->aggregation;
-  if (mv_find_call(aggregation, expr) >= 0 || mv_find_group_term(aggregation, expr) >= 0)
+  if (mv_find_call(aggregation, expr) >= 0 || find_group_term(aggregation, expr) >= 0)
     return MV_WALK_SKIP;
   if ((expr->kind == MV_EXPR_COLUMN && expr->source->core == aggregation->core) ||
       (expr->select && expr->select->correlated))
@@ -209,7 +210,7 @@ static mv_walk check_grouped(void *context, mv_expr *expr) {
             "to GROUP BY, or use an aggregate such as min() or arg_max()",
             MV_SPAN(expr->span));
   for (size_t i = 0; i < expr->operands.count; i++)
-    if (nests_operand(expr, i) && mv_find_group_term(aggregation, mv_operand(expr, i)) >= 0)
+    if (nests_operand(expr, i) && find_group_term(aggregation, mv_operand(expr, i)) >= 0)
       mv_fail(gather->status,
               "%.*s nests a group key that may be JSON; group by it with ->> instead",
               MV_SPAN(expr->span));

@@ -37,12 +37,9 @@ typedef struct mv_aggregation {
   MV_LIST(mv_aggregate_call) calls; /* no two equal */
 } mv_aggregation;
 
-/* Whether a call without OVER is to one of SQLite's aggregates or of the registry's. An aggregate
- * that only the catalog knows passes for a scalar function, so ask it about each of those. */
-bool mv_is_aggregate_call(const mv_expr *expr, const mv_registry *registry);
-
 /* Fails on a RIGHT or FULL join, a base on the right of a LEFT JOIN, a misplaced aggregate, and
- * past the limits of view/definition.h. It does not look inside subqueries. */
+ * past the limits of view/definition.h. It does not look inside subqueries. An aggregate that only
+ * the catalog knows passes for a scalar function, so ask the catalog about each of those. */
 bool mv_aggregation_of(mv_aggregation *aggregation, const mv_core *core, size_t base,
                        const mv_registry *registry, mv_arena *arena, mv_status *status);
 
@@ -61,9 +58,6 @@ bool mv_fail_too_wide(mv_status *status);
 
 /* The index of the call that is equal to this node, or -1. */
 int mv_find_call(const mv_aggregation *aggregation, const mv_expr *expr);
-
-/* The index of the group that is this node under any COLLATE, or -1. */
-int mv_find_group_term(const mv_aggregation *aggregation, const mv_expr *expr);
 
 /* Fails unless the results, HAVING, WINDOW and ORDER BY follow from the groups and the calls. */
 bool mv_check_grouping(const mv_aggregation *aggregation, mv_status *status);

@@ -54,6 +54,13 @@ static inline bool mv_option_given(const mv_options *options, mv_option option) 
   return options->given >> option & 1;
 }
 
+/* Whether an option is given that needs a time column. */
+static inline bool mv_options_need_time(const mv_options *options) {
+  return mv_option_given(options, MV_OPTION_TIME_BUCKET) ||
+         mv_option_given(options, MV_OPTION_TIME_UNIT) ||
+         mv_option_given(options, MV_OPTION_TIME_ZONE);
+}
+
 mv_options mv_options_default(void);
 
 /* Reads `name = value, ...` over what `options` holds. Text that it keeps goes to the arena. */

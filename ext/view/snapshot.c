@@ -67,9 +67,7 @@ static bool find_edits(mv_analyzer *analyzer, edits *list) {
 bool mv_plan_snapshot(mv_analyzer *analyzer) {
   const mv_options *options = &analyzer->source->options;
   analyzer->definition->kind = MV_VIEW_SNAPSHOT;
-  if (mv_option_given(options, MV_OPTION_TIME) || mv_option_given(options, MV_OPTION_TIME_BUCKET) ||
-      mv_option_given(options, MV_OPTION_TIME_UNIT) ||
-      mv_option_given(options, MV_OPTION_TIME_ZONE))
+  if (mv_option_given(options, MV_OPTION_TIME) || mv_options_need_time(options))
     return mv_fail(analyzer->status, "a snapshot view is stored whole and takes no window; remove "
                                      "the time options, or snapshot=true");
   edits list = {0};

@@ -95,9 +95,7 @@ bool mv_plan_time(mv_analyzer *analyzer) {
   }
   if (analysis->time)
     analyzer->definition->time_column = analysis->time->column;
-  else if (mv_option_given(options, MV_OPTION_TIME_BUCKET) ||
-           mv_option_given(options, MV_OPTION_TIME_UNIT) ||
-           mv_option_given(options, MV_OPTION_TIME_ZONE))
+  else if (mv_options_need_time(options))
     mv_fail(analyzer->status, "time_bucket, time_unit and time_zone need a time column; add the "
                               "option time = COLUMN");
   return mv_ok(analyzer->status);
