@@ -48,8 +48,9 @@ $(BUILD)/tools/%.o: tools/%.c
 	@mkdir -p $(@D)
 	$(CC) $(MV_CFLAGS) $(WARNINGS) $(TOOL_FLAGS) -c $< -o $@
 
+# It stays mapped after its last connection closes: mapping it again is half the cost of a load.
 $(BUILD)/mview.so: $(LOADABLE_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -lm -pthread -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete $^ -lm -pthread -o $@
 
 # One object whose internal names are local, so that they cannot clash with an application's.
 $(BUILD)/libmview.a: $(STATIC_OBJECTS)
