@@ -266,7 +266,6 @@ static bool has_recoded_keys(mv_builder *self) {
   return false;
 }
 
-/* Zones mean nothing unless the rows came in key order. */
 static void make_one_zone(mv_builder *self, const mv_time_span *span) {
   self->zones.count = 1;
   self->zones.items[0] = (mv_row_zone){self->zones.items[0].last, span->forms, span->first.seconds,
@@ -275,7 +274,7 @@ static void make_one_zone(mv_builder *self, const mv_time_span *span) {
     self->buckets.items[i].zones = mv_zone_bit(0);
 }
 
-mv_built mv_build(mv_builder *self, mv_range range) {
+static void start_block(mv_builder *self) {
   mv_cell_table_clear(&self->table);
   mv_window_clear(&self->window);
   mv_arena_free(&self->scratch);
@@ -283,7 +282,16 @@ mv_built mv_build(mv_builder *self, mv_range range) {
       self->block.size = 0;
   self->out_of_order = false;
   self->streak.rows_left = 0;
+}
+
+/* The same rows must give the same bytes, whatever order SQLite's planner prefers today. */
+mv_built mv_build(mv_builder *self, mv_range range) {
+  start_block(self);
   mv_feed_range(self->feed, &range, NULL);
+  if (self->out_of_order) {
+    start_block(self);
+    mv_feed_in_key_order(self->feed, &range);
+  }
   mv_built built = {0};
   if (!mv_ok(self->status) || !self->buckets.count)
     return built;
@@ -296,7 +304,7 @@ mv_built mv_build(mv_builder *self, mv_range range) {
     }
     mv_span_merge(&built.span, span);
   }
-  if (self->out_of_order || has_recoded_keys(self))
+  if (has_recoded_keys(self))
     make_one_zone(self, &built.span);
   mv_put_cell_block(&self->block, &self->table, self->buckets.items, self->buckets.count,
                     self->zones.items, self->zones.count);

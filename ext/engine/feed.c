@@ -242,6 +242,7 @@ typedef struct stretch {
   const mv_range *range;
   bool keyless;
   const char *condition; /* or NULL */
+  bool in_key_order;
 } stretch;
 
 /* Ends the SELECT that `sql` begins. */
@@ -255,6 +256,10 @@ static mv_statement prepare(mv_feed *self, stretch rows, const char *condition) 
     mv_put_text(&self->sql, condition);
   }
   mv_put_text(&self->sql, self->filter);
+  if (rows.in_key_order) {
+    mv_put_text(&self->sql, " ORDER BY ");
+    mv_put_key(&self->sql, self->view);
+  }
   mv_statement statement = mv_prepare_text(self->view->connection->database, self->status,
                                            mv_buffer_text(&self->sql, self->status));
   self->sql.size = 0;
@@ -303,17 +308,18 @@ static void feed(mv_feed *self, stretch rows, const mv_positions *only) {
     return;
   mv_connection *connection = self->view->connection;
   int width = self->width;
-  bool fits_a_call = width <= sqlite3_limit(connection->handle, SQLITE_LIMIT_FUNCTION_ARG, -1);
-  mv_put_text(&self->sql, fits_a_call ? "SELECT " MV_FEED_FUNCTION "(" : "SELECT ");
+  bool by_call = !rows.in_key_order &&
+                 width <= sqlite3_limit(connection->handle, SQLITE_LIMIT_FUNCTION_ARG, -1);
+  mv_put_text(&self->sql, by_call ? "SELECT " MV_FEED_FUNCTION "(" : "SELECT ");
   mv_put_text(&self->sql, self->columns);
-  mv_put_text(&self->sql, fits_a_call ? ")" : "");
+  mv_put_text(&self->sql, by_call ? ")" : "");
   mv_statement select = prepare(self, rows, rows.condition);
   mv_feed *outer = connection->feed;
   connection->feed = self;
   self->only = only;
   self->lease.form = 0;
   mv_group_finder_resume(&self->groups);
-  while (mv_step(&select) && !fits_a_call) {
+  while (mv_step(&select) && !by_call) {
     for (int i = 0; i < width; i++)
       self->arguments[i] = sqlite3_column_value(select.handle, i);
     take_stepped_row(self);
@@ -326,13 +332,18 @@ static void feed(mv_feed *self, stretch rows, const mv_positions *only) {
 
 /* Zones have narrowed a cut bucket down already, and the sieve would cost more than it saves. */
 void mv_feed_range(mv_feed *self, const mv_range *range, const mv_positions *only) {
-  feed(self, (stretch){range, false, only ? NULL : self->slicer->sieve}, only);
+  feed(self, (stretch){.range = range, .condition = only ? NULL : self->slicer->sieve}, only);
+}
+
+void mv_feed_in_key_order(mv_feed *self, const mv_range *range) {
+  feed(self, (stretch){.range = range, .condition = self->slicer->sieve, .in_key_order = true},
+       NULL);
 }
 
 void mv_feed_keyless(mv_feed *self) {
-  feed(self, (stretch){NULL, true, NULL}, NULL);
+  feed(self, (stretch){.keyless = true}, NULL);
 }
 
 void mv_feed_where(mv_feed *self, const char *condition) {
-  feed(self, (stretch){NULL, false, condition}, NULL);
+  feed(self, (stretch){.condition = condition}, NULL);
 }

@@ -27,6 +27,9 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
 /* The rows of a range (NULL: of the whole table) whose positions are in `only` (NULL: all). */
 void mv_feed_range(mv_feed *self, const mv_range *range, const mv_positions *only);
 
+/* Slower. Otherwise the order is SQLite's choice, since an aggregate cannot ask for one. */
+void mv_feed_in_key_order(mv_feed *self, const mv_range *range);
+
 /* The rows whose shard key is NULL. */
 void mv_feed_keyless(mv_feed *self);
 

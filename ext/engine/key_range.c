@@ -56,6 +56,14 @@ void mv_bind_range(mv_statement *statement, const mv_view *view, const mv_range 
               range->last.type != MV_NULL ? range->last : mv_integer(INT64_MAX));
 }
 
+/* Releases the text. */
+static mv_statement prepare(const mv_view *view, mv_buffer *sql, mv_status *status) {
+  mv_statement statement =
+      mv_prepare_text(view->connection->database, status, mv_buffer_text(sql, status));
+  mv_buffer_free(sql);
+  return statement;
+}
+
 /* "SELECT before key after FROM range [ORDER BY key order]", bound to the range. */
 static mv_statement select_in_range(const mv_view *view, const mv_range *range, const char *before,
                                     const char *after, const char *order, mv_status *status) {
@@ -69,9 +77,7 @@ static mv_statement select_in_range(const mv_view *view, const mv_range *range, 
     mv_put_key(&sql, view);
     mv_put_text(&sql, order);
   }
-  mv_statement statement =
-      mv_prepare_text(view->connection->database, status, mv_buffer_text(&sql, status));
-  mv_buffer_free(&sql);
+  mv_statement statement = prepare(view, &sql, status);
   mv_bind_range(&statement, view, range);
   return statement;
 }
@@ -97,9 +103,7 @@ int64_t mv_count_rows(const mv_view *view, const mv_range *range, mv_status *sta
   mv_buffer sql = {0};
   mv_put_text(&sql, "SELECT count(*)");
   mv_put_from_range(&sql, view, range);
-  mv_statement count =
-      mv_prepare_text(view->connection->database, status, mv_buffer_text(&sql, status));
-  mv_buffer_free(&sql);
+  mv_statement count = prepare(view, &sql, status);
   mv_bind_range(&count, view, range);
   int64_t rows = mv_step(&count) ? mv_column_integer(&count, 0) : 0;
   mv_finish(&count);
@@ -130,9 +134,22 @@ mv_time mv_time_of_last_row(const mv_view *view, mv_status *status) {
   return result;
 }
 
+static void put_table_order(mv_buffer *sql, const mv_table *base) {
+  if (base->rowid_name)
+    mv_put_format(sql, " ORDER BY " MV_BASE_ALIAS ".\"%w\"", base->rowid_name);
+  for (int i = 0; base->without_rowid && i < base->index_count; i++) {
+    const mv_index *index = &base->indexes[i];
+    if (index->primary)
+      mv_put_format(sql, " ORDER BY " MV_BASE_ALIAS ".\"%w\" COLLATE \"%w\"",
+                    base->columns[index->terms[0].column].name, index->terms[0].collation);
+  }
+}
+
 mv_statement mv_prepare_times(const mv_view *view, mv_status *status) {
-  return mv_prepare(view->connection->database, status,
-                    "SELECT %s FROM \"%w\".\"%w\" AS " MV_BASE_ALIAS
-                    " NOT INDEXED WHERE +%s IS NOT NULL",
-                    time_sql(view), view->schema, view->definition->base->name, time_sql(view));
+  mv_buffer sql = {0};
+  mv_put_format(&sql, "SELECT %s", time_sql(view));
+  put_from(&sql, view, "NOT INDEXED");
+  mv_put_format(&sql, "+%s IS NOT NULL", time_sql(view));
+  put_table_order(&sql, view->definition->base);
+  return prepare(view, &sql, status);
 }

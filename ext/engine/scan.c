@@ -44,7 +44,7 @@ typedef struct source_sink {
   MV_LIST(mv_instant) cut_history; /* the positions of retired buckets that are cut */
 } source_sink;
 
-static void scan_source(scan *self, const mv_source *source, mv_range range);
+static void split_over(scan *self, const mv_source *source, bool history, mv_range range);
 
 static mv_feed *feed_of(scan *self) {
   if (!self->feed && mv_ok(self->table->status))
@@ -73,7 +73,7 @@ static void read_raw(mv_split_sink *sink, const mv_entry *entry, mv_piece piece,
     for (const mv_source *next = self->source + 1;
          next < question->sources + question->source_count; next++) {
       if (next->state->root.count) {
-        scan_source(self->scan, next, range);
+        split_over(self->scan, next, false, range);
         return;
       }
     }
@@ -158,10 +158,6 @@ static void split_over(scan *self, const mv_source *source, bool history, mv_ran
     fail_cut_history(&sink, status);
 }
 
-static void scan_source(scan *self, const mv_source *source, mv_range range) {
-  split_over(self, source, false, range);
-}
-
 static void scan_all(scan *self, bool use_partials) {
   const mv_question *question = self->question;
   const mv_source *first = question->sources;
@@ -184,7 +180,7 @@ static void scan_all(scan *self, bool use_partials) {
     return;
   }
   if (use_partials)
-    scan_source(self, first, question->range);
+    split_over(self, first, false, question->range);
   else if (feed_of(self))
     mv_feed_range(self->feed, &question->range, NULL);
   if (from_the_start && first->view->capture.key_may_be_null && feed_of(self))

@@ -67,7 +67,6 @@ static bool read_stored(mv_view *view, const mv_state *state, mv_stored_rows *ro
 
 bool mv_snapshot_load(mv_view *view, const mv_state *state, mv_stored_rows *rows, mv_arena *arena,
                       mv_status *status) {
-
   return mv_snapshot_is_usable(view, state, status) &&
          read_stored(view, state, rows, arena, status);
 }

@@ -106,7 +106,7 @@ mv_entries mv_state_history(const mv_state *state, mv_arena *arena, mv_status *s
 }
 
 static int compare_marks(void *marks, uint32_t a, uint32_t b) {
-  return mv_value_compare(&((mv_mark *)marks)[a].least, &((mv_mark *)marks)[b].least, NULL);
+  return mv_value_compare(&((mv_keys *)marks)[a].least, &((mv_keys *)marks)[b].least, NULL);
 }
 
 static bool has_row_minus_one(const mv_view *view, mv_status *status) {
@@ -121,15 +121,15 @@ static bool has_row_minus_one(const mv_view *view, mv_status *status) {
 mv_key_list mv_view_marks(const mv_view *view, bool for_reading, mv_arena *arena,
                           mv_status *status) {
   mv_key_list keys = {0};
-  mv_marks marks = {0};
+  mv_key_list marks = {0};
   mv_shard_store shards = mv_view_shards(view);
   mv_marks_read(&shards, &marks, arena, status);
   if (for_reading && view->capture.key_is_rowid && has_row_minus_one(view, status))
-    (void)MV_ARENA_PUSH(arena, marks, ((mv_mark){mv_integer(-1), mv_integer(-1)}), status);
+    (void)MV_ARENA_PUSH(arena, marks, ((mv_keys){mv_integer(-1), mv_integer(-1)}), status);
   uint32_t *order =
       marks.count ? mv_sorted_indexes(marks.count, compare_marks, marks.items, status) : NULL;
   for (size_t i = 0; order && i < marks.count; i++) {
-    mv_keys mark = {marks.items[order[i]].least, marks.items[order[i]].greatest};
+    mv_keys mark = marks.items[order[i]];
     if (keys.count && !mv_key_is_after(&mark.least, &keys.items[keys.count - 1].greatest))
       mv_keys_merge(&keys.items[keys.count - 1], &mark);
     else

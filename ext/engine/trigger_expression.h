@@ -48,8 +48,8 @@ void mv_draft_mistyped(mv_draft *draft, const char *sql);
 void mv_draft_defaulted(mv_draft *draft, const bool *places);
 
 /* Whether an update changes the type or the value of any of the places. Generated columns are
- * judged by their inputs: SQLite computes them wrongly in a BEFORE
- * trigger unless it mentions those. */
+ * judged by their inputs: SQLite computes them wrongly in a BEFORE trigger unless it mentions
+ * those. */
 void mv_draft_changed(mv_draft *draft, const bool *places);
 
 #endif

@@ -20,8 +20,7 @@ int mv_upkeep_commit(mv_upkeep *self);
 
 void mv_upkeep_end(mv_upkeep *self, bool committed);
 
-/* For when a view was created, altered or repaired: what upkeep has learnt may not hold.
- */
+/* For when a view was created, altered or repaired: what upkeep has learnt may not hold. */
 void mv_upkeep_reconsider(mv_upkeep *self);
 
 #endif

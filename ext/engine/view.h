@@ -81,7 +81,6 @@ void mv_blame_history(mv_status *status);
 
 /* The marks on the view's table, in order and apart, in the arena. `for_reading` adds rowid -1 if
  * it exists: a BEFORE trigger cannot tell it from an automatic one, so it is always read raw. */
-typedef MV_LIST(mv_keys) mv_key_list;
 mv_key_list mv_view_marks(const mv_view *view, bool for_reading, mv_arena *arena,
                           mv_status *status);
 

@@ -26,6 +26,8 @@ typedef struct mv_keys {
   mv_value least, greatest;
 } mv_keys;
 
+typedef MV_LIST(mv_keys) mv_key_list;
+
 /* The keys above `after` up to `last`. NULL leaves an end open. */
 typedef struct mv_range {
   mv_value after, last;

@@ -16,7 +16,7 @@ static bool change(const mv_shard_store *store, const char *format, mv_value fir
 
 static const mv_value no_key = {0};
 
-bool mv_marks_read(const mv_shard_store *store, mv_marks *marks, mv_arena *arena,
+bool mv_marks_read(const mv_shard_store *store, mv_key_list *marks, mv_arena *arena,
                    mv_status *status) {
   mv_statement rows = mv_prepare(store->database, status,
                                  "SELECT least, greatest, whole FROM \"%w\"._mview_tables "
@@ -26,7 +26,7 @@ bool mv_marks_read(const mv_shard_store *store, mv_marks *marks, mv_arena *arena
   bool complete = false;
   while (mv_step(&rows)) {
     complete |= mv_column_integer(&rows, 2) == 1;
-    mv_mark mark = {mv_column_key(store->database, &rows, 0, arena),
+    mv_keys mark = {mv_column_key(store->database, &rows, 0, arena),
                     mv_column_key(store->database, &rows, 1, arena)};
     if (mark.least.type != MV_NULL && mark.greatest.type != MV_NULL)
       (void)MV_ARENA_PUSH(arena, *marks, mark, status);
@@ -77,9 +77,8 @@ static bool add_bound(const mv_shard_store *store, mv_value last, mv_status *sta
 bool mv_shards_put(const mv_shard_store *store, mv_value after, mv_value last, mv_status *status) {
   add_bound(store, last, status);
   change(store,
-         "UPDATE \"%w\"._mview_tables SET id = id, tail = ?2 WHERE +id = abs(?1) AND (tail IS NULL "
-         "OR tail "
-         "< ?2)",
+         "UPDATE \"%w\"._mview_tables SET id = id, tail = ?2 WHERE +id = abs(?1) "
+         "AND (tail IS NULL OR tail < ?2)",
          last, no_key, status);
   return change(
       store,

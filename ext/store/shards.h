@@ -15,6 +15,7 @@
 #ifndef MV_STORE_SHARDS_H
 #define MV_STORE_SHARDS_H
 
+#include "format/directory.h"
 #include "store/keys.h"
 
 typedef struct mv_shard_store {
@@ -23,16 +24,9 @@ typedef struct mv_shard_store {
   int64_t base;
 } mv_shard_store;
 
-/* The keys from `least` to `greatest`, both included. */
-typedef struct mv_mark {
-  mv_value least, greatest;
-} mv_mark;
-
-typedef MV_LIST(mv_mark) mv_marks;
-
 /* Appends the marks in no certain order; they may overlap. The list lives in the arena. Fails with
  * MV_DAMAGED if the capture's rows were deleted; inspecting it again then finds the problem. */
-bool mv_marks_read(const mv_shard_store *store, mv_marks *marks, mv_arena *arena,
+bool mv_marks_read(const mv_shard_store *store, mv_key_list *marks, mv_arena *arena,
                    mv_status *status);
 /* Whether any table of the schema has a mark. */
 bool mv_any_marks(mv_database *database, const char *schema, mv_status *status);

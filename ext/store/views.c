@@ -27,9 +27,8 @@ bool mv_storage_create(const mv_record_store *store, mv_status *status) {
       store->database, status,
       "CREATE TABLE IF NOT EXISTS \"%w\"._mview_views(id INTEGER PRIMARY KEY, format INTEGER, "
       "name TEXT COLLATE NOCASE, generation INTEGER NOT NULL DEFAULT 0, capture INTEGER, "
-      " signature INTEGER, environment INTEGER, "
-      "doubted INTEGER, options TEXT, declaration TEXT, base BLOB, outdated INTEGER, "
-      "built_at INTEGER, layout INTEGER, history BLOB, root BLOB);"
+      "signature INTEGER, environment INTEGER, doubted INTEGER, options TEXT, declaration TEXT, "
+      "base BLOB, outdated INTEGER, built_at INTEGER, layout INTEGER, history BLOB, root BLOB);"
       "CREATE TABLE IF NOT EXISTS \"%w\"._mview_blocks(id INTEGER PRIMARY KEY CHECK (id >= 0), "
       "data BLOB)",
       store->schema, store->schema);
@@ -75,7 +74,6 @@ bool mv_has_records(const mv_record_store *store, mv_status *status) {
   return any;
 }
 
-/* Without RETURNING, which gives no row in SQLite 3.38 while a virtual table is being created. */
 /* As store/blocks.c numbers them. */
 #define HISTORY_OWNERS "SELECT id >> 41 FROM \"%w\"._mview_blocks WHERE id >> 40 & 1"
 
@@ -90,14 +88,15 @@ bool mv_has_stray_history(const mv_record_store *store, bool has_records, mv_sta
   return any;
 }
 
-/* The least id that neither a record nor stray history has. */
+/* The least id that neither a record nor stray history has. RETURNING would give no row in SQLite
+ * 3.38 while a virtual table is being created. */
 int64_t mv_record_add(const mv_record_store *store, const char *name, mv_status *status) {
   mv_statement insert =
       mv_prepare(store->database, status,
                  "WITH used AS (SELECT id FROM \"%w\"._mview_views UNION " HISTORY_OWNERS ") "
                  "INSERT INTO \"%w\"._mview_views(id, format, name) SELECT min(id), ?1, ?2 FROM "
                  "(SELECT 1 AS id UNION ALL SELECT id + 1 FROM used WHERE id > 0) "
-                 "WHERE id NOT IN used RETURNING id",
+                 "WHERE id NOT IN used",
                  store->schema, store->schema, store->schema);
   mv_bind(&insert, 1, mv_integer(MV_FORMAT_VERSION));
   mv_bind(&insert, 2, mv_string(name));

@@ -96,6 +96,8 @@ static void set_up(world *w, sqlite3 *db, const char *encoding) {
   execute(w, db,
           text(w, "PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = %d; PRAGMA temp_store = 2",
                CHANCE(30)));
+  execute(w, db, text(w, "PRAGMA reverse_unordered_selects = %d", CHANCE(15)));
+  execute(w, db, text(w, "PRAGMA count_changes = %d", CHANCE(10)));
   sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, CHANCE(30), NULL);
   sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, CHANCE(70), NULL);
 }

@@ -127,7 +127,7 @@ static void damage_to_the_shared_tables_is_noticed(void **state) {
 
   run(on->db, "DELETE FROM _mview_marks");
   mv_shard_store store = captured_store(&view);
-  mv_marks marks = {0};
+  mv_key_list marks = {0};
   assert_false(mv_marks_read(&store, &marks, &on->arena, &on->status));
   assert_int_equal(on->status.code, MV_DAMAGED);
 }

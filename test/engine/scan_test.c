@@ -110,6 +110,30 @@ static void an_edge_reads_a_slice_and_not_its_bucket(void **state) {
   close_sample(&self);
 }
 
+static void the_order_of_a_scan_changes_no_partial(void **state) {
+  sample self = open_sample("i / 2", "s", "");
+  run(self.db, "PRAGMA reverse_unordered_selects = ON");
+  assert_rows(self.db, "", "SELECT * FROM mview_check('by_key')");
+  run(self.db, "SELECT * FROM mview_rebuild('by_key'); PRAGMA reverse_unordered_selects = OFF");
+  assert_in_range(compare_totals(&self, 1234, 20000), 1, 2 * (368 + 80));
+  close_sample(&self);
+}
+
+static void the_first_time_decides_the_form_of_buckets_in_any_order_of_scan(void **state) {
+  static const char *const shapes[] = {"", "WITHOUT ROWID"};
+  for (int i = 0; i < 4; i++) {
+    sqlite3 *db = open_loaded(":memory:");
+    run(db,
+        "CREATE TABLE t(id INTEGER PRIMARY KEY, ts) %s; INSERT INTO t VALUES (1, '1970-01-02'), "
+        "(2, 86401); CREATE VIRTUAL TABLE v USING mview((SELECT count(*) FROM t), time = ts);"
+        "PRAGMA reverse_unordered_selects = %d",
+        shapes[i / 2], i % 2);
+    assert_rows(db, "'1970-01-02 00:00:00'|2", "SELECT bucket, * FROM v(NULL, NULL, '1d')");
+    assert_partials_used(db, "v");
+    close_database(db);
+  }
+}
+
 static void a_changed_shard_is_read_only_where_it_may_matter(void **state) {
   sample self = open_sample("i * 3", "s", "");
   run(self.writer, "UPDATE t SET ts = %d, s = %d WHERE id = 50000", START + 10, START + 10);
@@ -192,6 +216,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_order_of_times_stays_exact_under_writes),
       cmocka_unit_test(an_edge_reads_a_slice_and_not_its_bucket),
+      cmocka_unit_test(the_order_of_a_scan_changes_no_partial),
+      cmocka_unit_test(the_first_time_decides_the_form_of_buckets_in_any_order_of_scan),
       cmocka_unit_test(a_changed_shard_is_read_only_where_it_may_matter),
       cmocka_unit_test(a_changed_shard_keeps_the_slices_that_were_not_written_to),
       cmocka_unit_test(shards_keep_their_size_where_rowids_get_gaps),

@@ -80,7 +80,7 @@ const char *captured_problem(captured *self) {
 const char *captured_take_marks(captured *self) {
   plain *on = self->on;
   mv_shard_store store = captured_store(self);
-  mv_marks marks = {0};
+  mv_key_list marks = {0};
   mv_marks_read(&store, &marks, &on->arena, &on->status);
   mv_marks_clear(&store, &on->status);
   mv_buffer text = {0};
