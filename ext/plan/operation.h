@@ -42,7 +42,12 @@ typedef enum mv_opcode {
   MV_DO_COMPARE /* with `value`; `number` has a bit for each mv_outcome that makes it true */
 } mv_opcode;
 
-typedef enum mv_number_reading { MV_READ_JULIAN, MV_READ_UNIX, MV_READ_EITHER } mv_number_reading;
+typedef enum mv_number_reading {
+  MV_READ_PLAIN, /* as MV_READ_JULIAN, but text is read too */
+  MV_READ_JULIAN,
+  MV_READ_UNIX,
+  MV_READ_EITHER
+} mv_number_reading;
 
 typedef enum mv_field {
   MV_FIELD_MILLISECOND,
@@ -77,6 +82,10 @@ static inline int64_t mv_field_seconds(mv_field field) {
   static const int64_t lengths[] = {1, 1, MV_MINUTE, MV_HOUR, MV_DAY, MV_MEAN_MONTH, MV_MEAN_YEAR};
   return lengths[field];
 }
+
+/* The letters of strftime() that mv_steps_put_value() prints, and the longest format. */
+#define MV_PRINTED_LETTERS "YmdHMS"
+enum { MV_LONGEST_FORMAT = 64 };
 
 /* The start of the second, the day or the like that holds a moment. */
 int64_t mv_truncate_moment(int64_t moment, mv_field field);

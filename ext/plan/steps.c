@@ -61,19 +61,17 @@ static bool to_integer(const mv_value *number, int64_t *integer) {
 }
 
 /* An integer that overflows turns into a real in SQLite, and has no signature here. */
-static bool integer_arithmetic(run *self, mv_opcode code, int64_t left, int64_t right) {
-  int64_t result = 0;
-  bool overflows = code == MV_DO_ADD        ? __builtin_add_overflow(left, right, &result)
-                   : code == MV_DO_SUBTRACT ? __builtin_sub_overflow(left, right, &result)
-                   : code == MV_DO_MULTIPLY ? __builtin_mul_overflow(left, right, &result)
-                                            : right == 0 || left == INT64_MIN;
-  if (overflows)
+MV_INLINE bool calculate(mv_opcode code, int64_t *number, int64_t operand) {
+  if (code == MV_DO_ADD)
+    return !__builtin_add_overflow(*number, operand, number);
+  if (code == MV_DO_SUBTRACT)
+    return !__builtin_sub_overflow(*number, operand, number);
+  if (code == MV_DO_MULTIPLY)
+    return !__builtin_mul_overflow(*number, operand, number);
+  if (operand == 0 || *number == INT64_MIN)
     return false;
-  if (code == MV_DO_DIVIDE)
-    result = left / right;
-  else if (code == MV_DO_ROUND_DOWN)
-    result = left - left % right;
-  return set_number(self, mv_integer(result));
+  *number = code == MV_DO_DIVIDE ? *number / operand : *number - *number % operand;
+  return true;
 }
 
 static bool remainder_of(run *self, const mv_value *left, const mv_value *right) {
@@ -103,8 +101,11 @@ static bool arithmetic(run *self, const mv_operation *operation) {
   default:
     break;
   }
-  if (left->type == MV_INTEGER && right->type == MV_INTEGER)
-    return integer_arithmetic(self, operation->code, left->integer, right->integer);
+  if (left->type == MV_INTEGER && right->type == MV_INTEGER) {
+    integer = left->integer;
+    return calculate(operation->code, &integer, right->integer) &&
+           set_number(self, mv_integer(integer));
+  }
   double a = mv_value_double(left), b = mv_value_double(right);
   if (operation->code == MV_DO_ROUND_DOWN || (operation->code == MV_DO_DIVIDE && b == 0))
     return false;
@@ -114,9 +115,13 @@ static bool arithmetic(run *self, const mv_operation *operation) {
                                                                       : a / b));
 }
 
+static bool is_moment(int64_t moment) {
+  return moment >= FIRST_MOMENT && moment < LAST_MOMENT;
+}
+
 static bool set_moment(run *self, int64_t moment) {
   self->at = (point){.has_moment = true, .moment = moment};
-  return moment >= FIRST_MOMENT && moment < LAST_MOMENT;
+  return is_moment(moment);
 }
 
 static bool time_bucket(run *self, mv_time_bucket *bucket) {
@@ -140,7 +145,8 @@ static bool time_bucket(run *self, mv_time_bucket *bucket) {
 /* SQLite's own arithmetic, which rounds to the millisecond. */
 static bool read_moment(run *self, mv_number_reading reading) {
   if (self->at.has_moment)
-    return reading != MV_READ_UNIX && set_moment(self, self->at.moment);
+    return (reading == MV_READ_PLAIN || reading == MV_READ_EITHER) &&
+           set_moment(self, self->at.moment);
   if (!mv_is_number(&self->at.number))
     return false;
   double number = mv_value_double(&self->at.number);
@@ -331,23 +337,45 @@ static size_t points_of(const mv_time_span *span, mv_unit unit, point points[4])
              : 2;
 }
 
-/* The commonest program by far: one comparison of the stored value. */
-static bool sign_comparison(const mv_operation *operation, const mv_time_span *span,
-                            mv_signature *signature) {
-  run self = {.signature = signature, .at.value = span->least};
+/* A program that is `integral` needs none of a point but one integer. */
+MV_INLINE bool run_on_integer(const mv_steps *steps, int64_t *number) {
+  const mv_operation *last = &steps->operations.items[steps->operations.count - 1];
+  for (const mv_operation *operation = steps->operations.items + 1; operation < last; operation++) {
+    mv_opcode code = operation->code;
+    if (code <= MV_DO_ROUND_DOWN && !calculate(code, number, operation->value.integer))
+      return false;
+    if (code < MV_DO_MOMENT)
+      continue;
+    if (code == MV_DO_TRUNCATE)
+      *number = mv_truncate_moment(*number, (mv_field)operation->number);
+    else if (code == MV_DO_SHIFT)
+      *number += operation->number;
+    else if (!calculate(MV_DO_MULTIPLY, number, 1000))
+      return false;
+    if (!is_moment(*number))
+      return false;
+  }
+  return true;
+}
+
+static bool sign_integers(const mv_steps *steps, int64_t least, int64_t greatest,
+                          mv_signature *signature) {
+  if (!run_on_integer(steps, &least) || !run_on_integer(steps, &greatest))
+    return false;
   signature->count = 0;
-  signature->truth = true;
-  bool signed_least = compare(&self, operation);
-  self.at.value = span->greatest;
-  return signed_least && compare(&self, operation) &&
-         signature->words[0] == signature->words[--signature->count];
+  if (steps->operations.items[steps->operations.count - 1].code == MV_DO_EMIT_VALUE)
+    signature->words[signature->count++] = MV_INTEGER;
+  signature->words[signature->count++] = least;
+  signature->value = mv_integer(least);
+  return least == greatest;
 }
 
 bool mv_steps_sign(const mv_steps *steps, const mv_time_span *span, mv_signature *signature) {
   if (!steps->known)
     return false;
-  if (steps->operations.count == 2 && steps->operations.items[1].code == MV_DO_COMPARE)
-    return sign_comparison(&steps->operations.items[1], span, signature);
+  if (steps->integral && (span->forms & MV_FORMS_TIMED) == MV_FORM_INTEGER &&
+      span->least.type == MV_INTEGER && span->greatest.type == MV_INTEGER)
+    return sign_integers(steps, span->least.integer, span->greatest.integer, signature);
   point points[4];
   size_t count = points_of(span, steps->unit, points);
   if (span->rows == 1 && !(span->forms & MV_FORM_FRACTION))
@@ -363,4 +391,57 @@ bool mv_steps_sign(const mv_steps *steps, const mv_time_span *span, mv_signature
       return false;
   }
   return true;
+}
+
+static mv_value print_moment(int64_t moment, mv_bytes format, char *room) {
+  /* Where each of MV_PRINTED_LETTERS starts in YYYY-MM-DD HH:MM:SS. */
+  static const uint8_t starts[] = {
+      ['Y'] = 0, ['m'] = 5, ['d'] = 8, ['H'] = 11, ['M'] = 14, ['S'] = 17};
+  char whole[MV_TIME_TEXT_SIZE];
+  mv_instant_text((mv_instant){mv_floor_divide(moment, 1000), 0}, whole);
+  size_t size = 0;
+  for (size_t at = 0; at < format.size; at++) {
+    if (format.data[at] != '%') {
+      room[size++] = (char)format.data[at];
+      continue;
+    }
+    uint8_t letter = format.data[++at];
+    memcpy(room + size, whole + starts[letter], 4);
+    size += letter == 'Y' ? 4 : 2;
+  }
+  return mv_text(room, size);
+}
+
+void mv_steps_put_value(const mv_steps *steps, const mv_signature *signature, mv_buffer *out) {
+  char room[2 * MV_LONGEST_FORMAT];
+  mv_value value = steps->format.type == MV_TEXT
+                       ? print_moment(signature->words[signature->count - 1],
+                                      mv_value_bytes(&steps->format), room)
+                       : signature->value;
+  mv_put_value(out, &value);
+}
+
+static void narrow_end(mv_value_range *range, int end, const mv_value *bound, bool open) {
+  int order = mv_value_compare(bound, &range->ends[end], NULL);
+  if (range->ends[end].type == MV_NULL || (end ? order < 0 : order > 0) || (!order && open)) {
+    range->ends[end] = *bound;
+    range->open[end] = open;
+  }
+}
+
+bool mv_steps_narrow(const mv_steps *steps, mv_value_range *range) {
+  mv_value_range narrowed = *range;
+  for (size_t i = 1; i < steps->operations.count; i++) {
+    const mv_operation *operation = &steps->operations.items[i];
+    int64_t outcomes = operation->number;
+    if (operation->code != MV_DO_COMPARE || !outcomes || outcomes == (MV_BELOW | MV_ABOVE))
+      return false;
+    for (int end = 0; end < 2; end++) {
+      if (!(outcomes & (end ? MV_ABOVE : MV_BELOW)))
+        narrow_end(&narrowed, end, &operation->value, !(outcomes & MV_LEVEL));
+    }
+  }
+  if (steps->known && steps->decides)
+    *range = narrowed;
+  return steps->known && steps->decides;
 }

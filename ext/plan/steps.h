@@ -45,7 +45,7 @@ typedef struct mv_signature {
   size_t count;
   int64_t words[MV_MAX_SIGNATURE];
   bool truth;     /* if the program `decides` */
-  mv_value value; /* if it `computes`; it may borrow from `room` */
+  mv_value value; /* for mv_steps_put_value(); it may borrow from `room` */
   char room[MV_TIME_TEXT_SIZE];
 } mv_signature;
 
@@ -62,9 +62,12 @@ typedef struct mv_steps {
   MV_LIST(struct mv_operation) operations;
   mv_unit unit;
   mv_clock *clock;
-  bool known;    /* every use of the column is within a part that the program follows */
-  bool decides;  /* the signature says whether the expression is true */
-  bool computes; /* the signature has its value */
+  bool known;      /* every use of the column is within a part that the program follows */
+  bool decides;    /* the signature says whether the expression is true */
+  bool computes;   /* the signature gives its value */
+  bool doubtful;   /* ...unless SQLite rejects a modifier, and gives NULL for every time */
+  bool integral;   /* it has one part, which turns an integer into an integer or a moment */
+  mv_value format; /* that a computed value is a moment printed with; else NULL */
   mv_pace pace;
 } mv_steps;
 
@@ -79,5 +82,17 @@ static inline bool mv_steps_are_coarse(const mv_steps *steps) {
 
 /* The one signature of all the span's timed rows. False if there is none. */
 bool mv_steps_sign(const mv_steps *steps, const mv_time_span *span, mv_signature *signature);
+
+/* Appends, as mv_put_value() would, the value of a program that `computes`. */
+void mv_steps_put_value(const mv_steps *steps, const mv_signature *signature, mv_buffer *out);
+
+/* The stored values between two ends. An end that is NULL is not there. */
+typedef struct mv_value_range {
+  mv_value ends[2]; /* the lower, and the upper */
+  bool open[2];     /* the end itself is left out */
+} mv_value_range;
+
+/* If the program is a condition that only bounds the stored value, narrows the range to that. */
+bool mv_steps_narrow(const mv_steps *steps, mv_value_range *range);
 
 #endif

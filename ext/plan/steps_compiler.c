@@ -366,17 +366,39 @@ static bool pin(compiler *self, const mv_expr *expr, bool whole) {
     return true;
   }
   if (attempt(self, emit_value, expr)) {
-    self->steps.computes = whole && !self->from_dates;
+    self->steps.computes = whole;
+    self->steps.doubtful = self->from_dates;
+    return true;
+  }
+  if (attempt(self, emit_date, expr)) {
+    self->steps.computes = self->steps.doubtful = whole && self->format.type == MV_TEXT;
+    self->steps.format = self->format;
     return true;
   }
   if (attempt(self, emit_date_comparison, expr) || attempt(self, emit_pattern, expr) ||
-      attempt(self, emit_date, expr) || attempt(self, emit_substring, expr))
+      attempt(self, emit_substring, expr))
     return true;
   for (size_t i = 0; i < expr->operands.count; i++) {
     if (!pin(self, mv_operand(expr, i), false))
       return false;
   }
   return !expr->select;
+}
+
+static bool is_integral(const mv_steps *steps) {
+  const mv_operation *operations = steps->operations.items;
+  size_t count = steps->operations.count;
+  for (size_t i = 1; i + 1 < count; i++) {
+    mv_opcode code = operations[i].code;
+    bool arithmetic = code != MV_DO_REMAINDER && operations[i].value.type == MV_INTEGER;
+    bool from_unix = code == MV_DO_MOMENT && operations[i].number == MV_READ_UNIX;
+    if (!(code > MV_DO_LOAD && code <= MV_DO_ROUND_DOWN && arithmetic) &&
+        code != MV_DO_TO_INTEGER && !(from_unix && operations[i - 1].code < MV_DO_MOMENT) &&
+        code != MV_DO_SHIFT && code != MV_DO_TRUNCATE)
+      return false;
+  }
+  return count > 1 && (operations[count - 1].code == MV_DO_EMIT_VALUE ||
+                       operations[count - 1].code == MV_DO_EMIT_MOMENT);
 }
 
 mv_steps mv_steps_compile(const mv_expr *expr, const mv_steps_input *input, mv_arena *arena,
@@ -388,5 +410,6 @@ mv_steps mv_steps_compile(const mv_expr *expr, const mv_steps_input *input, mv_a
                    .arena = arena,
                    .status = status};
   self.steps.known = expr->height <= HIGHEST && pin(&self, expr, true) && mv_ok(status);
+  self.steps.integral = self.steps.known && is_integral(&self.steps);
   return self.steps;
 }

@@ -18,6 +18,7 @@ typedef struct mv_steps_compiler {
   int64_t phase;   /* divides each time at which its value changes, and each shift */
   bool integral;   /* its values are probably integers */
   bool cyclic;     /* it has wrapped around, as a remainder does */
+  mv_value format; /* of the date function that was pinned last, if it can be printed; else NULL */
   bool from_dates; /* it has passed through a date function, whose faults give NULL */
 } mv_steps_compiler;
 

@@ -197,10 +197,9 @@ static bool follow_call(compiler *self, date_call *call) {
     if (first.kind == READING || !follow_call(self, &inner) || inner.lost)
       return false;
   } else if (!mv_steps_follow(self, time) ||
-             !mv_steps_add(
-                 self,
-                 (mv_operation){.code = MV_DO_MOMENT,
-                                .number = first.kind == READING ? first.number : MV_READ_JULIAN})) {
+             !mv_steps_add(self, (mv_operation){.code = MV_DO_MOMENT,
+                                                .number = first.kind == READING ? first.number
+                                                                                : MV_READ_PLAIN})) {
     return false;
   }
   self->from_dates = true;
@@ -296,10 +295,23 @@ static void clamp_before_local(compiler *self, const agreement *common) {
   mv_steps_add(self, truncation);
 }
 
+static bool is_printable(const date_call *call) {
+  mv_bytes text = mv_value_bytes(&call->format);
+  for (size_t at = 0; at < text.size; at++) {
+    bool is_field = text.data[at] == '%';
+    at += is_field;
+    if (at == text.size || !text.data[at] || text.data[at] >= 0x80 ||
+        (is_field && !strchr(MV_PRINTED_LETTERS, text.data[at])))
+      return false;
+  }
+  return !call->lost && text.size <= MV_LONGEST_FORMAT;
+}
+
 bool mv_steps_pin_date(compiler *self, const mv_expr *expr, const mv_expr *bound) {
   date_call call;
   if (!open_call(self, expr, &call) || !follow_call(self, &call))
     return false;
+  self->format = is_printable(&call) ? call.format : (mv_value){0};
   if (!bound)
     return mv_steps_emit(self, MV_DO_EMIT_MOMENT);
   mv_argument given;

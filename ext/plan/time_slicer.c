@@ -26,9 +26,16 @@ static uint32_t answer(mv_time_slicer *self, size_t index, const mv_signature *s
                        const mv_value *sample) {
   mv_time_term *term = &self->terms[index];
   if (term->steps.computes && index >= self->condition_count) {
+    bool trusted = !term->steps.doubtful || term->confirmed;
+    uint32_t asked = trusted ? MV_NONE : ask(self, index, sample);
     self->scratch.size = 0;
-    mv_put_value(&self->scratch, &signature->value);
-    return number_value(self, term);
+    mv_steps_put_value(&term->steps, signature, &self->scratch);
+    if (trusted)
+      return number_value(self, term);
+    term->confirmed =
+        asked != MV_NONE && !self->scratch.failed &&
+        mv_bytes_equal(mv_dictionary_entry(&term->values, asked), mv_buffer_bytes(&self->scratch));
+    return asked;
   }
   mv_bytes words = {(const uint8_t *)signature->words, signature->count * sizeof(int64_t)};
   uint32_t seen = mv_dictionary_add(&term->signatures, words, self->status);
@@ -45,13 +52,14 @@ static uint32_t value_of(mv_time_slicer *self, size_t index, const rows *some) {
   mv_signature signature;
   if (!mv_steps_sign(&term->steps, some->span, &signature))
     return some->alike ? ask(self, index, some->sample) : MV_NONE;
-  size_t size = signature.count * sizeof(int64_t);
-  if (term->recent_count != signature.count + 1 ||
-      memcmp(term->recent_words, signature.words, size) != 0) {
-    term->recent = answer(self, index, &signature, some->sample);
-    term->recent_count = signature.count + 1;
-    memcpy(term->recent_words, signature.words, size);
+  bool same = term->recent_count == signature.count + 1;
+  for (size_t i = 0; i < signature.count; i++) {
+    same &= term->recent_words[i] == signature.words[i];
+    term->recent_words[i] = signature.words[i];
   }
+  term->recent_count = signature.count + 1;
+  if (!same)
+    term->recent = answer(self, index, &signature, some->sample);
   return term->recent;
 }
 
@@ -67,11 +75,33 @@ static uint32_t test(mv_time_slicer *self, size_t index, const rows *some) {
   return mv_dictionary_entry(&term->values, value).data[0] == MV_NULL ? MV_OUTSIDE : 0;
 }
 
+/* Whether a value that is not NULL lies past one end of the range. */
+MV_INLINE bool is_past(const mv_value_range *range, int end, const mv_value *value) {
+  const mv_value *bound = &range->ends[end];
+  if (bound->type == MV_NULL)
+    return false;
+  int order = value->type == MV_INTEGER && bound->type == MV_INTEGER
+                  ? (value->integer > bound->integer) - (value->integer < bound->integer)
+                  : mv_value_compare(value, bound, NULL);
+  return order ? (order > 0) == end : range->open[end];
+}
+
+MV_INLINE uint32_t test_range(const mv_value_range *range, const mv_time_span *span) {
+  if (span->least.type == MV_NULL)
+    return MV_OUTSIDE;
+  if (!is_past(range, 0, &span->least) && !is_past(range, 1, &span->greatest))
+    return 0;
+  return is_past(range, 0, &span->greatest) || is_past(range, 1, &span->least) ? MV_OUTSIDE
+                                                                               : MV_CUT;
+}
+
 static uint32_t test_all(mv_time_slicer *self, const rows *some) {
-  uint32_t verdict = 0;
+  uint32_t verdict = self->range_count ? test_range(&self->range, some->span) : 0;
+  if (self->range_count == self->condition_count)
+    return verdict;
   for (size_t i = 0; i < self->condition_count && verdict != MV_OUTSIDE && mv_ok(self->status);
        i++) {
-    uint32_t outcome = test(self, i, some);
+    uint32_t outcome = self->terms[i].in_range ? 0 : test(self, i, some);
     verdict = outcome ? outcome : verdict;
   }
   return mv_ok(self->status) ? verdict : MV_CUT;
@@ -175,6 +205,12 @@ static mv_instant wanted_end(mv_time_slicer *self, const mv_time_span *span, int
   mv_instant end = above ? MV_DUSK : MV_DAWN;
   if (low > high || !is_unwanted(self, span, (above ? high : low) * step, above))
     return end;
+  /* A bound that is written as the times are spares the search. */
+  mv_time bound = mv_time_read(&self->range.ends[above], self->unit);
+  int64_t guess = mv_floor_divide(bound.instant.seconds, step) + above;
+  if (bound.form & span->forms & MV_FORMS_TIMED && self->range_count == self->condition_count &&
+      guess >= low && guess <= high && is_unwanted(self, span, guess * step, above))
+    return (mv_instant){guess * step, 0};
   while (low <= high) {
     int64_t middle = low + (high - low) / 2;
     bool unwanted = is_unwanted(self, span, middle * step, above);
@@ -245,6 +281,10 @@ void mv_time_slicer_open(mv_time_slicer *slicer) {
   slicer->slicer.judge = judge;
   slicer->slicer.wanted = wanted;
   slicer->slicer.place = place;
+  for (size_t i = 0; i < slicer->condition_count; i++) {
+    slicer->terms[i].in_range = mv_steps_narrow(&slicer->terms[i].steps, &slicer->range);
+    slicer->range_count += slicer->terms[i].in_range;
+  }
 }
 
 size_t mv_time_slot_count(const mv_time_slicer *slicer) {

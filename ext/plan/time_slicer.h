@@ -10,6 +10,8 @@
 /* A condition or an expression. The caller sets `steps`, and leaves the rest zero. */
 typedef struct mv_time_term {
   mv_steps steps;
+  bool in_range;             /* the slicer's range stands for it */
+  bool confirmed;            /* SQLite has agreed with a doubtful value */
   mv_dictionary values;      /* as mv_put_value() writes them */
   mv_dictionary signatures;  /* that SQLite was asked about */
   MV_LIST(uint32_t) answers; /* for each of those, one of `values` */
@@ -29,7 +31,9 @@ typedef struct mv_time_slicer {
   mv_time_term *terms; /* the conditions, and then the expressions */
   size_t condition_count, expression_count;
 
-  mv_dictionary slots; /* the number of each expression's value, as uint32_t */
+  mv_value_range range; /* that the conditions on the bare column leave */
+  size_t range_count;   /* of those conditions */
+  mv_dictionary slots;  /* the number of each expression's value, as uint32_t */
   mv_buffer numbers, scratch;
   uint32_t last_slot; /* of a raw row */
   int64_t reach;      /* of the next lease */
