@@ -3,6 +3,7 @@
 
 #include "engine/collation.h"
 #include "engine/rewrite_cost.h"
+#include "engine/time_index.h"
 #include "sql/typing.h"
 
 /* Beside the chosen view. */
@@ -99,13 +100,16 @@ void mv_route_scan_views(mv_route *route) {
   for (size_t i = 0; i < match->key_conditions.count; i++)
     add_constraints(route, &list, match->key_conditions.items[i]);
   mv_route_times_open(route);
-  const mv_question question = {.sources = sources,
-                                .source_count = list_sources(route, sources, states),
-                                .key_count = (int)match->keys.count,
-                                .partial_count = (int)route->way->partials.count,
-                                .slicer = &route->times.slicer.slicer,
-                                .constraints = list.items,
-                                .constraint_count = list.count};
+  mv_question question = {.sources = sources,
+                          .source_count = list_sources(route, sources, states),
+                          .key_count = (int)match->keys.count,
+                          .partial_count = (int)route->way->partials.count,
+                          .slicer = &route->times.slicer.slicer,
+                          .constraints = list.items,
+                          .constraint_count = list.count};
+  if (mv_ok(&route->status) && route->times.slicer.range_count)
+    question.conditions =
+        mv_sieve_conditions(sources->view, states, question.slicer, &route->arena, &route->status);
   if (mv_ok(&route->status) &&
       mv_source_open_table(sources, question.key_count, question.partial_count, &route->table,
                            &route->arena, &route->status))

@@ -23,7 +23,7 @@ static bool has_time_index(const mv_definition *definition) {
   return false;
 }
 
-static int64_t cost_of_partials(const mv_state *state, mv_window *window, mv_entry *all,
+static int64_t cost_of_partials(const mv_state *state, mv_slicer *slicer, mv_entry *all,
                                 mv_status *status) {
   int64_t cost = state->root.count ? 0 : NO_TREE_COST;
   for (const mv_entry *entry = state->root.items;
@@ -31,7 +31,7 @@ static int64_t cost_of_partials(const mv_state *state, mv_window *window, mv_ent
     const mv_time_span *span = &entry->span;
     mv_entry_add(all, entry);
     cost += STALE_SHARD_COST * (entry->unbuilt + entry->held);
-    if (mv_span_is_timed(span) && window->slicer.judge(&window->slicer, span, status) == MV_CUT)
+    if (mv_span_is_timed(span) && slicer->judge(slicer, span, status) == MV_CUT)
       cost += CUT_SHARD_COST * entry->extent / (span->last.seconds - span->first.seconds + 1);
   }
   return cost;
@@ -98,7 +98,7 @@ static mv_names text_conditions(const mv_view *view, const mv_entry *all, mv_win
 }
 
 /* Counts in the index alone, and no further than it must. */
-static bool finds_fewer(const mv_view *view, const mv_window *window, const mv_names *conditions,
+static bool finds_fewer(const mv_view *view, const mv_slicer *slicer, const mv_names *conditions,
                         int64_t most, mv_status *status) {
   for (size_t i = 0; i < conditions->count && most > 0; i++) {
     mv_statement count = mv_prepare(
@@ -106,8 +106,8 @@ static bool finds_fewer(const mv_view *view, const mv_window *window, const mv_n
         "SELECT count(*) FROM (SELECT 1 FROM \"%w\".\"%w\" AS " MV_BASE_ALIAS " WHERE %s LIMIT ?1)",
         view->schema, view->definition->base->name, conditions->items[i]);
     mv_bind(&count, 1, mv_integer(most));
-    for (int j = 0; j < window->slicer.parameter_count; j++)
-      mv_bind(&count, P + j, window->sieve_bounds[j]);
+    for (int j = 0; j < slicer->parameter_count; j++)
+      mv_bind(&count, P + j, slicer->parameters[j]);
     most -= mv_step(&count) ? mv_column_integer(&count, 0) : most;
     mv_finish(&count);
   }
@@ -120,7 +120,7 @@ mv_names mv_index_conditions(const mv_view *view, const mv_state *state, mv_wind
   mv_entry all = {0};
   if (!window->bounded || !mv_ok(&view->fault) || !has_time_index(definition))
     return (mv_names){0};
-  int64_t cost = cost_of_partials(state, window, &all, status);
+  int64_t cost = cost_of_partials(state, &window->slicer, &all, status);
   if (cost < LEAST_COST)
     return (mv_names){0};
   const char *time = definition->inputs.items[definition->time_input].sql;
@@ -131,8 +131,22 @@ mv_names mv_index_conditions(const mv_view *view, const mv_state *state, mv_wind
     conditions = text_conditions(view, &all, window, time, arena, status);
   else if (definition->base->columns[definition->time_column].affinity != MV_AFFINITY_TEXT)
     conditions = numeric_conditions(window, time, arena, status);
-  if (finds_fewer(view, window, &conditions, cost, status))
+  if (finds_fewer(view, &window->slicer, &conditions, cost, status))
     return conditions;
   memcpy(window->sieve_bounds, sieve, sizeof sieve);
   return (mv_names){0};
+}
+
+/* The original query would use the index, so the count is always worth a few rows. */
+mv_names mv_sieve_conditions(const mv_view *view, const mv_state *state, mv_slicer *slicer,
+                             mv_arena *arena, mv_status *status) {
+  mv_names conditions = {0};
+  mv_entry all = {0};
+  if (!*slicer->sieve || !has_time_index(view->definition))
+    return conditions;
+  int64_t cost = cost_of_partials(state, slicer, &all, status);
+  add(&conditions, slicer->sieve, arena, status);
+  return finds_fewer(view, slicer, &conditions, cost < LEAST_COST ? CUT_SHARD_COST : cost, status)
+             ? conditions
+             : (mv_names){0};
 }

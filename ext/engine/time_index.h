@@ -11,4 +11,8 @@
 mv_names mv_index_conditions(const mv_view *view, const mv_state *state, mv_window *window,
                              mv_arena *arena, mv_status *status);
 
+/* The same for a slicer whose sieve is exact, and bounds the time column. */
+mv_names mv_sieve_conditions(const mv_view *view, const mv_state *state, mv_slicer *slicer,
+                             mv_arena *arena, mv_status *status);
+
 #endif

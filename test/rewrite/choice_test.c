@@ -70,6 +70,37 @@ static void a_better_index_is_left_to_do_its_work(void **state) {
   close_database(db);
 }
 
+static int count_step(void *steps) {
+  ++*(int *)steps;
+  return 0;
+}
+
+/* The bounds are not known until the query runs. */
+static void a_short_window_over_shuffled_times_is_read_through_the_index(void **state) {
+  sqlite3 *db = open_sales(":memory:", 20000);
+  run(db, "UPDATE sales SET ts = " SALES_START " + id * 7919 %% 20000 * 4");
+  create(db, "counts", "shop", "time=ts, time_bucket='1d', shard_rows=500");
+  const char *sql = "SELECT shop, count(*) FROM sales WHERE ts >= ? AND ts < ? GROUP BY 1";
+  int steps[2] = {0};
+  for (int indexed = 0; indexed < 2; indexed++) {
+    char *routed = rewritten(db, sql);
+    sqlite3_stmt *statement = NULL;
+    assert_int_equal(sqlite3_prepare_v2(db, routed, -1, &statement, NULL), SQLITE_OK);
+    bind_expression(statement, 1, SALES_START " + 40000");
+    bind_expression(statement, 2, SALES_START " + 40400");
+    sqlite3_progress_handler(db, 1, count_step, &steps[indexed]);
+    assert_int_equal(sqlite3_step(statement), SQLITE_ROW);
+    sqlite3_progress_handler(db, 0, NULL, NULL);
+    sqlite3_finalize(statement);
+    sqlite3_free(routed);
+    run(db, "CREATE INDEX IF NOT EXISTS by_time ON sales(ts)");
+    assert_routed_with(db, "counts", sql, SALES_START " + 40000|" SALES_START " + 40400");
+  }
+  assert_true(steps[1] * 10 < steps[0]);
+  assert_spares_rows(db, "SELECT shop, count(*) FROM sales WHERE ts >= " SALES_START " GROUP BY 1");
+  close_database(db);
+}
+
 static void groups_come_in_the_order_of_the_index_that_makes_them(void **state) {
   sqlite3 *db = open_sales(":memory:", 42);
   create(db, "both_keys", "shop, product", "comment=''");
@@ -130,6 +161,7 @@ int main(void) {
       cmocka_unit_test(the_rewrite_option_takes_a_view_out),
       cmocka_unit_test(another_view_has_the_shards_that_one_lacks),
       cmocka_unit_test(a_better_index_is_left_to_do_its_work),
+      cmocka_unit_test(a_short_window_over_shuffled_times_is_read_through_the_index),
       cmocka_unit_test(groups_come_in_the_order_of_the_index_that_makes_them),
       cmocka_unit_test(a_view_that_saves_nothing_is_named_and_passed_over),
       cmocka_unit_test(the_table_is_the_one_that_sqlite_would_find),
