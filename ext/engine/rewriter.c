@@ -100,7 +100,7 @@ static void forget_functions(mv_rewriter *rewriter) {
   rewriter->functions = NULL;
 }
 
-mv_write_stamp mv_write_stamp_of(sqlite3 *handle, const char *schema) {
+static mv_write_stamp stamp_of(sqlite3 *handle, const char *schema) {
   unsigned version = 0;
   sqlite3_file_control(handle, schema, SQLITE_FCNTL_DATA_VERSION, &version);
   return (mv_write_stamp){version, sqlite3_total_changes64(handle),
@@ -115,7 +115,7 @@ mv_schema_notes *mv_notes_recent(const mv_rewriter *rewriter, const char *schema
     if (now < notes->opened_at || now > notes->opened_at + MOMENT ||
         !mv_same_name(notes->schema->name, schema))
       continue;
-    mv_write_stamp stamp = mv_write_stamp_of(rewriter->connection->handle, schema);
+    mv_write_stamp stamp = stamp_of(rewriter->connection->handle, schema);
     return !stamp.writing && memcmp(&stamp, &notes->stamp, sizeof stamp) == 0 ? notes : NULL;
   }
   return NULL;
@@ -123,7 +123,7 @@ mv_schema_notes *mv_notes_recent(const mv_rewriter *rewriter, const char *schema
 
 static mv_schema_notes *lend(mv_schema_notes *notes) {
   notes->references++;
-  notes->stamp = mv_write_stamp_of(notes->schema->connection->handle, notes->schema->name);
+  notes->stamp = stamp_of(notes->schema->connection->handle, notes->schema->name);
   notes->opened_at = mv_microseconds_now();
   return notes;
 }

@@ -16,13 +16,11 @@ typedef struct mv_query_observer {
   void (*release)(struct mv_query_observer *self);
 } mv_query_observer;
 
-/* What tells whether a database may have been written. */
+/* What tells whether a database may have been written. Another connection's commit shows once this
+ * one has read the database again. */
 typedef struct mv_write_stamp {
   int64_t data_version, changes, writing;
 } mv_write_stamp;
-
-/* Another connection's commit shows once this one has read the database again. */
-mv_write_stamp mv_write_stamp_of(sqlite3 *handle, const char *schema);
 
 /* A view that has a definition. */
 typedef struct mv_candidate {

@@ -13,9 +13,13 @@ typedef struct writer {
   const mv_routing *routing;
   const mv_match *match;
   const mv_core *core;
+  mv_typing *typings;   /* of the route's values */
   const char **columns; /* the route's values, as the SELECT reads them */
   bool outermost;
-  bool fenced; /* the route is in a subquery that SQLite will not flatten */
+  /* The route is in a subquery that SQLite will not flatten. Without that fence, SQLite might run
+   * it again for each row of some other table; and only a subquery's column can have a collation.
+   */
+  bool fenced;
 } writer;
 
 static const char *label_of(const writer *self, const mv_from *source) {
@@ -149,28 +153,25 @@ static const char *route_arguments(const writer *self) {
   return mv_buffer_finish(&out, self->planner->arena, self->planner->status);
 }
 
-/* Without the fence, SQLite might run the route again for each row of some other table. */
 static void print_route(const writer *self) {
   const mv_match *match = self->match;
   mv_buffer *out = self->printer.out;
   size_t count = match->fields.count + match->measures.count;
-  mv_typing *typings = MV_NEW(self->planner->arena, mv_typing, count, self->planner->status);
   const char *arguments = route_arguments(self);
-  if (!typings || !arguments)
+  if (!arguments)
     return;
-  for (size_t i = 0; i < count; i++) {
-    typings[i] = i < match->fields.count
-                     ? mv_expr_typing(match->fields.items[i])
-                     : (mv_typing){MV_AFFINITY_BLOB, "BINARY", MV_COLLATION_COLUMN};
-    if (self->fenced)
-      mv_put_format(out, "%sv%d AS mview_%d", i ? ", " : "(SELECT ", (int)i, (int)i);
+  if (!self->fenced) {
+    mv_put_cells_call(out, MV_ROUTE_FUNCTION, arguments, self->typings, count);
+    return;
   }
+  for (size_t i = 0; i < count; i++)
+    mv_put_format(out, "%sv%d AS mview_%d", i ? ", " : "(SELECT ", (int)i, (int)i);
   for (size_t i = 0; i < match->named.count; i++)
     mv_put_format(out, ", v%d AS \"%w\"", mv_exprs_find(&match->fields, match->named.items[i]),
                   mv_column_name(match->named.items[i]));
-  mv_put_text(out, self->fenced ? " FROM " : "");
-  mv_put_cells_subquery(out, MV_ROUTE_FUNCTION, arguments, typings, count);
-  mv_put_text(out, self->fenced ? " LIMIT -1 OFFSET 0)" : "");
+  mv_put_text(out, " FROM ");
+  mv_put_cells_subquery(out, MV_ROUTE_FUNCTION, arguments, self->typings, count);
+  mv_put_text(out, " LIMIT -1 OFFSET 0)");
 }
 
 static void print_source(const writer *self, const mv_from *source) {
@@ -302,12 +303,18 @@ static const char *column_of(const writer *self, size_t index) {
   mv_affinity affinity = checked && index < match->fields.count
                              ? mv_expr_typing(match->fields.items[index]).affinity
                              : MV_AFFINITY_NONE;
+  bool enclosed = checked || (!self->fenced && self->typings[index].affinity == MV_AFFINITY_NONE);
+  const char *label = mv_source_label(match->needs->base);
   mv_buffer out = {0};
-  mv_put_text(&out, affinity  ? "CAST(" MV_CHECK_FUNCTION "("
-                    : checked ? MV_CHECK_FUNCTION "("
-                              : "");
-  mv_put_name(&out, mv_source_label(match->needs->base));
-  mv_put_format(&out, self->fenced ? ".mview_%d%s" : ".v%d%s", (int)index, checked ? ")" : "");
+  mv_put_text(&out, affinity ? "CAST(" : "");
+  mv_put_text(&out, checked ? MV_CHECK_FUNCTION "(" : enclosed ? "(" : "");
+  if (self->fenced) {
+    mv_put_name(&out, label);
+    mv_put_format(&out, ".mview_%d", (int)index);
+  } else {
+    mv_put_cells_column(&out, label, index, self->typings[index].affinity);
+  }
+  mv_put_text(&out, enclosed ? ")" : "");
   if (affinity)
     mv_put_format(&out, " AS %s)", mv_affinity_name(affinity));
   return mv_buffer_finish(&out, self->planner->arena, self->planner->status);
@@ -326,12 +333,19 @@ void mv_splice_route(mv_splicer *splicer, const mv_routing *routing) {
       routing,
       match,
       core,
+      MV_NEW(planner->arena, mv_typing, count, planner->status),
       MV_NEW(planner->arena, const char *, count, planner->status),
       written->select == splicer->query->select && mv_only_core(written->select),
       true};
   self.fenced = !self.outermost || core->sources.count > 1 || match->named.count ||
                 !mv_walk_select(core->select, find_correlated, NULL);
-  for (size_t i = 0; self.columns && i < count; i++)
+  for (size_t i = 0; i < count && mv_ok(planner->status); i++) {
+    self.typings[i] = i < match->fields.count
+                          ? mv_expr_typing(match->fields.items[i])
+                          : (mv_typing){MV_AFFINITY_BLOB, "BINARY", MV_COLLATION_COLUMN};
+    self.fenced |= !mv_is_binary(self.typings[i].collation) || i >= MV_WIDE_TYPED;
+  }
+  for (size_t i = 0; i < count && mv_ok(planner->status); i++)
     self.columns[i] = column_of(&self, i);
   if (mv_ok(planner->status))
     print_select(&self);

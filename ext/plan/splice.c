@@ -102,7 +102,20 @@ static void keep_name(mv_splicer *splicer, const mv_core *core, size_t index) {
                                mv_buffer_finish(&out, planner->arena, planner->status), false});
 }
 
+/* A "string" is one only while no column has that name, and a route brings new columns. */
+static mv_walk requote(void *context, mv_expr *expr) {
+  mv_splicer *splicer = context;
+  const mv_planner *planner = splicer->planner;
+  if (expr->kind == MV_EXPR_STRING && expr->quoted)
+    mv_splice(splicer,
+              (mv_edit){expr->span,
+                        mv_arena_printf(planner->arena, planner->status, "(%Q)", expr->text),
+                        false});
+  return MV_WALK_ON;
+}
+
 void mv_splice_around(mv_splicer *splicer, const mv_select *select) {
+  mv_walk_select(select, requote, splicer);
   for (size_t i = 0; i < select->cores.count; i++) {
     const mv_core *core = select->cores.items[i];
     for (size_t j = 0; j < core->sources.count; j++)

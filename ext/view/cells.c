@@ -1,5 +1,6 @@
 #include "view/cells.h"
 
+#include "sql/print.h"
 #include "sql/typing.h"
 
 static const mv_affinity typed_affinities[] = {MV_AFFINITY_TEXT, MV_AFFINITY_NUMERIC,
@@ -33,23 +34,34 @@ int mv_cells_value_of(int column, bool wide) {
   return column < value_count(wide) ? column : (column - value_count(wide)) % typed_count(wide);
 }
 
-bool mv_cells_are_wide(const mv_typing *typings, size_t count) {
+void mv_put_cells_column(mv_buffer *out, const char *table, size_t index, mv_affinity affinity) {
+  affinity = index < MV_WIDE_TYPED ? affinity : MV_AFFINITY_NONE;
+  mv_put_text(out, affinity == MV_AFFINITY_NONE ? "+" : "");
+  if (table) {
+    mv_put_name(out, table);
+    mv_put_byte(out, '.');
+  }
+  mv_put_format(out, "%c%d", letters[affinity], (int)index);
+}
+
+void mv_put_cells_call(mv_buffer *out, const char *function, const char *arguments,
+                       const mv_typing *typings, size_t count) {
+  bool wide = count > MV_NARROW_VALUES;
   for (size_t i = MV_NARROW_TYPED; i < count; i++)
-    if (i >= MV_NARROW_VALUES || typings[i].affinity > MV_AFFINITY_BLOB)
-      return true;
-  return false;
+    wide |= typings[i].affinity > MV_AFFINITY_BLOB;
+  mv_put_format(out, "%s%s(%s)", function, wide ? "_wide" : "", arguments);
 }
 
 void mv_put_cells_subquery(mv_buffer *out, const char *function, const char *arguments,
                            const mv_typing *typings, size_t count) {
   mv_put_text(out, "(SELECT ");
-  for (int i = 0; i < (int)count; i++) {
-    mv_affinity affinity = i < MV_WIDE_TYPED ? typings[i].affinity : MV_AFFINITY_NONE;
-    mv_put_format(out, "%s%c%d", affinity == MV_AFFINITY_NONE ? "+" : "", letters[affinity], i);
+  for (size_t i = 0; i < count; i++) {
+    mv_put_cells_column(out, NULL, i, typings[i].affinity);
     if (!mv_is_binary(typings[i].collation))
       mv_put_format(out, " COLLATE \"%w\"", typings[i].collation);
-    mv_put_format(out, " AS v%d, ", i);
+    mv_put_format(out, " AS v%d, ", (int)i);
   }
-  mv_put_format(out, "rowid AS position FROM %s%s(%s))", function,
-                mv_cells_are_wide(typings, count) ? "_wide" : "", arguments);
+  mv_put_text(out, "rowid AS position FROM ");
+  mv_put_cells_call(out, function, arguments, typings, count);
+  mv_put_byte(out, ')');
 }

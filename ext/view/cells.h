@@ -28,13 +28,17 @@ int mv_cells_column_count(bool wide);
 /* Which value of a row such a column gives. */
 int mv_cells_value_of(int column, bool wide);
 
-/* Whether rows whose first values have these typings need the wide function. */
-bool mv_cells_are_wide(const mv_typing *typings, size_t count);
+/* The column that gives value `index` with this affinity; `table` qualifies it unless it is NULL.
+ * From MV_WIDE_TYPED on, values have no affinity. It binds as a sign does. */
+void mv_put_cells_column(mv_buffer *out, const char *table, size_t index, mv_affinity affinity);
 
-/* A subquery over a call such as `mview_cells(?1)`, given as its name without the suffix and its
- * arguments. Column v<i> is value i, with the affinity and collation of typings[i] as a table's
- * column would have them; from MV_WIDE_TYPED on, with no affinity. `position` is the function's
- * rowid, which must rise from row to row. */
+/* A call of the function, given without its suffix, in the width that these typings need. */
+void mv_put_cells_call(mv_buffer *out, const char *function, const char *arguments,
+                       const mv_typing *typings, size_t count);
+
+/* A subquery over such a call. Column v<i> is value i, with the affinity and collation of
+ * typings[i] as a table's column would have them. `position` is the function's rowid, which must
+ * rise from row to row. */
 void mv_put_cells_subquery(mv_buffer *out, const char *function, const char *arguments,
                            const mv_typing *typings, size_t count);
 

@@ -180,6 +180,46 @@ static void a_view_may_fail_on_rows_that_the_query_skips(void **state) {
   close_database(db);
 }
 
+static void a_string_in_double_quotes_stays_a_string(void **state) {
+  const char *strings[] = {"b0", "t0", "v0", "position", "mview_0"};
+  for (size_t i = 0; i < sizeof strings / sizeof *strings; i++) {
+    char *sql = sqlite3_mprintf("SELECT shop, count(*), (SELECT \"%s\") FROM sales WHERE shop > "
+                                "(SELECT substr(\"%s\", 1, 1)) GROUP BY 1",
+                                strings[i], strings[i]);
+    assert_routed(*state, "totals", sql);
+    sqlite3_free(sql);
+  }
+}
+
+/* In a view approx_count_distinct() follows NOCASE, and in plain SQL it cannot. */
+static void a_collation_never_changes_the_answer(void **state) {
+  sqlite3 *db = open_loaded(":memory:");
+  run(db, "CREATE TABLE t(folded TEXT COLLATE NOCASE, plain TEXT, n);"
+          "INSERT INTO t VALUES ('a', 'a', 1), ('A', 'A', 2), ('B', 'B', 3), ('c', 'c', 3);"
+          "CREATE VIRTUAL TABLE kept USING mview((SELECT approx_count_distinct(folded) AS a, "
+          "  approx_count_distinct(plain COLLATE NOCASE) AS b, count(DISTINCT folded) AS c, "
+          "  max(plain COLLATE NOCASE) AS d, arg_max(n, folded) AS e FROM t))");
+  assert_rows(db, "3|4", "SELECT a, (SELECT approx_count_distinct(folded) FROM t) FROM kept");
+  const char *calls[] = {"approx_count_distinct(folded)",
+                         "approx_count_distinct(plain COLLATE NOCASE)",
+                         "approx_count_distinct(folded COLLATE BINARY)",
+                         "approx_count_distinct(plain)",
+                         "count(DISTINCT folded COLLATE BINARY)",
+                         "max(plain)",
+                         "count(DISTINCT folded), max(plain COLLATE NOCASE), arg_max(n, folded)"};
+  enum { REFUSED = 2, NOT_KEPT = 6 };
+  for (size_t keyed = 0; keyed < 2; keyed++) {
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+      char *sql = sqlite3_mprintf("SELECT %s FROM t", calls[i]);
+      (i < (keyed ? REFUSED : NOT_KEPT) ? assert_left_alone : assert_routed)(db, NULL, sql);
+      sqlite3_free(sql);
+    }
+    run(db, "CREATE VIRTUAL TABLE IF NOT EXISTS keyed USING mview((SELECT folded, "
+            "plain COLLATE NOCASE AS p, count(*) AS n FROM t GROUP BY 1, 2))");
+  }
+  close_database(db);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(groups_roll_up_and_filter),
@@ -192,6 +232,8 @@ int main(void) {
       cmocka_unit_test(a_snapshot_view_answers_its_own_text),
       cmocka_unit_test(what_cannot_be_proved_equal_is_left_alone),
       cmocka_unit_test(a_view_may_fail_on_rows_that_the_query_skips),
+      cmocka_unit_test(a_string_in_double_quotes_stays_a_string),
+      cmocka_unit_test(a_collation_never_changes_the_answer),
   };
   return cmocka_run_group_tests(tests, open_fixture, close_fixture);
 }

@@ -96,6 +96,38 @@ static void widths_and_formats_may_be_parameters(void **state) {
         formats[i]);
 }
 
+static void dates_are_printed_as_sqlite_prints_them(void **state) {
+  check_each(*state, "SELECT %s, count(*) FROM sales GROUP BY 1",
+             (const char *[]){"strftime('%d.%m.%Y %Hh', at, 'localtime')",
+                              "strftime('%Y%Y%%', ts, 'unixepoch')",
+                              "strftime('%Y\u5e74%m', ts, 'unixepoch', '-1 day')",
+                              "date(ts - 50000000000, 'unixepoch')", "date(at, '+1day')",
+                              "unixepoch(at, '+1day') / 86400", NULL});
+}
+
+/* The modifier takes numbers alone. */
+static void text_and_numbers_of_one_day_may_differ(void **state) {
+  sqlite3 *db = open_loaded(":memory:");
+  run(db, "CREATE TABLE t(at); INSERT INTO t VALUES (2460311.0), ('2024-01-01 18:00'), "
+          "(2460312.0), ('2024-01-02 18:00');"
+          "CREATE VIRTUAL TABLE v USING mview((SELECT count(*) AS n FROM t), time=at, "
+          "time_unit=julian)");
+  assert_routed(db, "v", "SELECT date(at, 'julianday'), count(*) FROM t GROUP BY 1");
+  close_database(db);
+}
+
+static void bounds_in_text_take_the_affinity_of_the_column(void **state) {
+  const char *bounds[] = {"'1709300001'|'1711300001.5'", "' 1709300001 '|'soon'",
+                          "'1.7093e9'|x'00'", "1709300001|NULL", "1711300001|1709300001"};
+  for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++) {
+    assert_routed_with(*state, "by_number",
+                       "SELECT count(*) FROM sales WHERE ts > ?1 AND ts <= ?2 AND ts >= ?1",
+                       bounds[i]);
+    assert_routed_with(*state, "by_text", "SELECT count(*) FROM sales WHERE at BETWEEN ? AND ?",
+                       bounds[i]);
+  }
+}
+
 static void what_changes_within_every_bucket_is_left_alone(void **state) {
   assert_left_alone(*state, "may change within every bucket",
                     "SELECT ts, count(*) FROM sales GROUP BY ts");
@@ -154,6 +186,9 @@ int main(void) {
       cmocka_unit_test(groupings_use_the_buckets),
       cmocka_unit_test(conditions_use_the_buckets),
       cmocka_unit_test(widths_and_formats_may_be_parameters),
+      cmocka_unit_test(dates_are_printed_as_sqlite_prints_them),
+      cmocka_unit_test(text_and_numbers_of_one_day_may_differ),
+      cmocka_unit_test(bounds_in_text_take_the_affinity_of_the_column),
       cmocka_unit_test(what_changes_within_every_bucket_is_left_alone),
       cmocka_unit_test(odd_times_are_no_error),
       cmocka_unit_test(digits_in_a_text_column_use_the_buckets),
