@@ -5,11 +5,6 @@
 #include "engine/partials.h"
 #include "engine/partials_layout.h"
 
-typedef struct partials_table {
-  sqlite3_vtab base;
-  mv_connection *connection;
-} partials_table;
-
 typedef struct partials_cursor {
   sqlite3_vtab_cursor base;
   mv_status status;
@@ -18,60 +13,27 @@ typedef struct partials_cursor {
   uint64_t rowid;
 } partials_cursor;
 
-static int partials_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
-                            sqlite3_vtab **result, char **error) {
-  (void)argc, (void)argv;
-  int code = sqlite3_declare_vtab(db, "CREATE TABLE x(" MV_PARTIAL_COLUMNS ", arg_name HIDDEN)");
-  if (code != SQLITE_OK)
-    return code;
-  mv_status status = {0};
-  partials_table *table = mv_allocate(sizeof *table, &status);
-  if (table)
-    table->connection = connection;
-  *result = (sqlite3_vtab *)table;
-  return mv_report(error, &status);
-}
-
-static int partials_disconnect(sqlite3_vtab *table) {
-  sqlite3_free(table);
-  return SQLITE_OK;
-}
-
-static int partials_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
-  (void)table;
-  int code = SQLITE_OK;
-  plan->estimatedCost = 1e9;
-  for (int i = 0; i < plan->nConstraint; i++) {
-    const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
-    if (constraint->iColumn != MV_PARTIAL_WIDTH || constraint->op != SQLITE_INDEX_CONSTRAINT_EQ)
-      continue;
-    if (constraint->usable) {
-      plan->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){1, 1};
-      return SQLITE_OK;
-    }
-    code = SQLITE_CONSTRAINT;
-  }
-  return code;
-}
-
-static int partials_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
-  (void)table;
-  mv_status status = {0};
-  *result = mv_allocate(sizeof(partials_cursor), &status);
-  return status.code;
-}
-
-static void clear(partials_cursor *cursor) {
+static void clear(sqlite3_vtab_cursor *base) {
+  partials_cursor *cursor = (partials_cursor *)base;
   mv_partials_free(&cursor->partials);
   mv_view_release(cursor->partials.view);
   mv_status_clear(&cursor->status);
   cursor->partials = (mv_partials){.status = &cursor->status};
 }
 
-static int partials_close(sqlite3_vtab_cursor *cursor) {
-  clear((partials_cursor *)cursor);
-  sqlite3_free(cursor);
-  return SQLITE_OK;
+static int partials_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+                            sqlite3_vtab **result, char **error) {
+  (void)argc, (void)argv, (void)error;
+  const mv_virtual_table table = {.owner = connection,
+                                  .width = MV_PARTIAL_WIDTH,
+                                  .argument_count = 1,
+                                  .cost = 1e9,
+                                  .rows = 1000,
+                                  .cursor_size = sizeof(partials_cursor),
+                                  .clear = clear};
+  mv_buffer columns = {0};
+  mv_put_text(&columns, MV_PARTIAL_COLUMNS ", arg_name HIDDEN");
+  return mv_virtual_connect(db, &table, &columns, result);
 }
 
 static int report(partials_cursor *cursor) {
@@ -86,7 +48,7 @@ static int partials_filter(sqlite3_vtab_cursor *base, int number, const char *te
   partials_cursor *cursor = (partials_cursor *)base;
   mv_partials *partials = &cursor->partials;
   mv_value name = {0};
-  clear(cursor);
+  clear(base);
   if (argc && !mv_value_read(argv[0], &name))
     return SQLITE_NOMEM;
   if (name.type != MV_TEXT || memchr(name.data, 0, name.size))
@@ -96,8 +58,8 @@ static int partials_filter(sqlite3_vtab_cursor *base, int number, const char *te
   /* A multi-index OR drops repeated rowids, so other views must give other ones. */
   cursor->rowid = mv_hash_value(0, &name) >> 2;
   if (mv_ok(&cursor->status))
-    partials->view = mv_view_find(((partials_table *)base->pVtab)->connection,
-                                  (const char *)cursor->name.data, &cursor->status);
+    partials->view = mv_view_find(mv_table_of_cursor(base)->owner, (const char *)cursor->name.data,
+                                  &cursor->status);
   if (partials->view)
     mv_partials_open(partials);
   return report(cursor);
@@ -129,10 +91,8 @@ static int partials_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
 }
 
 static const sqlite3_module partials_module = {.xConnect = partials_connect,
-                                               .xBestIndex = partials_best_index,
-                                               .xDisconnect = partials_disconnect,
-                                               .xOpen = partials_open,
-                                               .xClose = partials_close,
+                                               .xBestIndex = mv_virtual_best_index,
+                                               MV_VIRTUAL_METHODS,
                                                .xFilter = partials_filter,
                                                .xNext = partials_next,
                                                .xEof = partials_eof,

@@ -2,7 +2,7 @@
  * with the rights of top-level SQL, so it may be only in temp, where no file can bring it. */
 #include "api/rewriting.h"
 
-#include "api/table_function.h"
+#include "api/virtual_table.h"
 #include "sql/parse.h"
 #include "sql/resolve.h"
 #include "sql/typing.h"
@@ -10,11 +10,10 @@
 #define FORM "CREATE VIRTUAL TABLE temp.NAME USING mview_query((SELECT ...))"
 
 typedef struct query_table {
-  sqlite3_vtab base;
+  mv_virtual_table common;
   mv_rewriter *rewriter;
   mv_arena arena;
   const char *sql; /* NULL in a file's table, which can only be dropped */
-  int columns;
   bool stepping;
 } query_table;
 
@@ -60,8 +59,8 @@ static const char *declaration_of(query_table *self, mv_status *status) {
   sqlite3_stmt *statement = prepare_query(self, status);
   mv_name_list taken = {0};
   mv_buffer sql = {0};
-  self->columns = sqlite3_column_count(statement);
-  for (int i = 0; i < self->columns && mv_ok(status); i++) {
+  self->common.width = sqlite3_column_count(statement);
+  for (int i = 0; i < self->common.width && mv_ok(status); i++) {
     const char *name = sqlite3_column_name(statement, i),
                *type = sqlite3_column_decltype(statement, i);
     if (name || mv_fail_memory(status))
@@ -90,12 +89,21 @@ static int refuse_place(char **error) {
   return mv_report(error, &status);
 }
 
+static void stop(sqlite3_vtab_cursor *cursor) {
+  query_cursor *self = (query_cursor *)cursor;
+  sqlite3_finalize(self->statement);
+  self->statement = NULL;
+}
+
 static int connect_query(sqlite3 *handle, void *rewriter, int argc, const char *const *argv,
                          sqlite3_vtab **table, char **error) {
   mv_status status = {0};
   query_table *self = mv_allocate(sizeof *self, &status);
   if (!self)
     return mv_report(error, &status);
+  /* Costly, so that it is read once, in the outer loop of a join. */
+  self->common = (mv_virtual_table){
+      .cost = 1e9, .rows = 100, .cursor_size = sizeof(query_cursor), .clear = stop};
   self->rewriter = mv_rewriter_retain(rewriter);
   if (mv_same_name(argv[1], "temp"))
     self->sql = read_query(argc - 3, argv + 3, &self->arena, &status);
@@ -104,10 +112,10 @@ static int connect_query(sqlite3 *handle, void *rewriter, int argc, const char *
   if (code != SQLITE_OK)
     mv_fail_sqlite(handle, code, &status);
   if (mv_ok(&status)) {
-    *table = &self->base;
+    *table = &self->common.base;
     return SQLITE_OK;
   }
-  disconnect_query(&self->base);
+  disconnect_query(&self->common.base);
   mv_status_prefix(&status, argv[2]);
   return mv_report(error, &status);
 }
@@ -116,31 +124,6 @@ static int create_query(sqlite3 *handle, void *rewriter, int argc, const char *c
                         sqlite3_vtab **table, char **error) {
   return mv_same_name(argv[1], "temp") ? connect_query(handle, rewriter, argc, argv, table, error)
                                        : refuse_place(error);
-}
-
-/* Costly, so that it is read once, in the outer loop of a join. */
-static int best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
-  (void)table;
-  plan->estimatedCost = 1e9;
-  plan->estimatedRows = 100;
-  return SQLITE_OK;
-}
-
-static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
-  mv_status status = {0};
-  *cursor = mv_allocate(sizeof(query_cursor), &status);
-  return *cursor ? SQLITE_OK : mv_report(&table->zErrMsg, &status);
-}
-
-static void stop(query_cursor *self) {
-  sqlite3_finalize(self->statement);
-  self->statement = NULL;
-}
-
-static int close_cursor(sqlite3_vtab_cursor *cursor) {
-  stop((query_cursor *)cursor);
-  sqlite3_free(cursor);
-  return SQLITE_OK;
 }
 
 static int next(sqlite3_vtab_cursor *cursor) {
@@ -154,8 +137,8 @@ static int next(sqlite3_vtab_cursor *cursor) {
   if (code != SQLITE_ROW && code != SQLITE_DONE)
     mv_fail_sqlite(table->rewriter->connection->handle, code, &status);
   if (code != SQLITE_ROW)
-    stop(self);
-  return mv_ok(&status) ? SQLITE_OK : mv_report(&table->base.zErrMsg, &status);
+    stop(cursor);
+  return mv_ok(&status) ? SQLITE_OK : mv_report(&cursor->pVtab->zErrMsg, &status);
 }
 
 static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *text, int argc,
@@ -163,10 +146,10 @@ static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *text, int a
   (void)plan, (void)text, (void)argc, (void)argv;
   query_cursor *self = (query_cursor *)cursor;
   query_table *table = (query_table *)cursor->pVtab;
-  stop(self);
+  stop(cursor);
   self->row = 0;
   if (!table->sql)
-    return refuse_place(&table->base.zErrMsg);
+    return refuse_place(&cursor->pVtab->zErrMsg);
   mv_status status = {0};
   mv_arena arena = {0};
   mv_rewrite rewrite = {.sql = table->sql, .arena = &arena, .status = &status, .prepares = true};
@@ -177,9 +160,9 @@ static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *text, int a
   mv_arena_free(&arena);
   self->statement =
       rewrite.statement || !mv_ok(&status) ? rewrite.statement : prepare_query(table, &status);
-  if (mv_ok(&status) && sqlite3_column_count(self->statement) != table->columns)
+  if (mv_ok(&status) && sqlite3_column_count(self->statement) != table->common.width)
     mv_fail(&status, "the columns of an mview_query table have changed; create it again");
-  return mv_ok(&status) ? next(cursor) : mv_report(&table->base.zErrMsg, &status);
+  return mv_ok(&status) ? next(cursor) : mv_report(&cursor->pVtab->zErrMsg, &status);
 }
 
 static int at_end(sqlite3_vtab_cursor *cursor) {
@@ -198,11 +181,11 @@ static int rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id) {
 
 static const sqlite3_module module = {.xCreate = create_query,
                                       .xConnect = connect_query,
-                                      .xBestIndex = best_index,
+                                      .xBestIndex = mv_virtual_best_index,
                                       .xDisconnect = disconnect_query,
                                       .xDestroy = disconnect_query,
-                                      .xOpen = open_cursor,
-                                      .xClose = close_cursor,
+                                      .xOpen = mv_virtual_open,
+                                      .xClose = mv_virtual_close,
                                       .xFilter = filter,
                                       .xNext = next,
                                       .xEof = at_end,

@@ -2,16 +2,9 @@
  * stored view or trigger may call it. */
 #include "api/rewriting.h"
 
-#include "api/table_function.h"
+#include "api/virtual_table.h"
 #include "engine/route.h"
 #include "view/cells.h"
-
-typedef struct route_table {
-  sqlite3_vtab base;
-  mv_rewriter *rewriter;
-  bool wide;
-  int columns; /* before the arguments */
-} route_table;
 
 typedef struct route_cursor {
   sqlite3_vtab_cursor base;
@@ -19,65 +12,28 @@ typedef struct route_cursor {
   size_t row;
 } route_cursor;
 
-static int connect_route(sqlite3 *handle, void *rewriter, int argc, const char *const *argv,
-                         sqlite3_vtab **table, char **error) {
-  (void)argc;
-  bool wide = sqlite3_stricmp(argv[0], MV_ROUTE_FUNCTION) != 0;
-  mv_status status = {0};
-  mv_buffer sql = {0};
-  mv_put_text(&sql, "CREATE TABLE x(");
-  mv_put_cells_columns(&sql, wide);
-  for (int i = 0; i < MV_ROUTE_CALL_ARGUMENTS; i++)
-    mv_put_format(&sql, ", mview_argument_%d HIDDEN", i);
-  mv_put_text(&sql, ")");
-  const char *declaration = mv_buffer_text(&sql, &status);
-  int code = declaration ? sqlite3_declare_vtab(handle, declaration) : SQLITE_OK;
-  mv_buffer_free(&sql);
-  if (code != SQLITE_OK)
-    mv_fail_sqlite(handle, code, &status);
-  route_table *self = mv_ok(&status) ? mv_allocate(sizeof *self, &status) : NULL;
-  if (!self)
-    return mv_report(error, &status);
-  sqlite3_vtab_config(handle, SQLITE_VTAB_DIRECTONLY);
-  *self = (route_table){.rewriter = mv_rewriter_retain(rewriter),
-                        .wide = wide,
-                        .columns = mv_cells_column_count(wide)};
-  *table = &self->base;
-  return SQLITE_OK;
-}
-
-static int disconnect_route(sqlite3_vtab *table) {
-  mv_rewriter_release(((route_table *)table)->rewriter);
-  sqlite3_free(table);
-  return SQLITE_OK;
-}
-
-static int best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
-  for (int i = 0; i < plan->nConstraint; i++) {
-    const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
-    int argument = constraint->iColumn - ((route_table *)table)->columns;
-    if (argument < 0 || constraint->op != SQLITE_INDEX_CONSTRAINT_EQ)
-      continue;
-    if (!constraint->usable)
-      return SQLITE_CONSTRAINT;
-    plan->aConstraintUsage[i].argvIndex = argument + 1;
-    plan->aConstraintUsage[i].omit = true;
-  }
-  plan->estimatedCost = 1e4;
-  plan->estimatedRows = 1000;
-  return SQLITE_OK;
-}
-
-static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
-  mv_status status = {0};
-  *cursor = mv_allocate(sizeof(route_cursor), &status);
-  return *cursor ? SQLITE_OK : mv_report(&table->zErrMsg, &status);
-}
-
-static int close_cursor(sqlite3_vtab_cursor *cursor) {
+static void clear(sqlite3_vtab_cursor *cursor) {
   mv_route_free(&((route_cursor *)cursor)->route);
-  sqlite3_free(cursor);
-  return SQLITE_OK;
+  ((route_cursor *)cursor)->row = 0;
+}
+
+static int connect_route(sqlite3 *handle, void *rewriter, int argc, const char *const *argv,
+                         sqlite3_vtab **result, char **error) {
+  (void)argc, (void)error;
+  bool wide = sqlite3_stricmp(argv[0], MV_ROUTE_FUNCTION) != 0;
+  const mv_virtual_table table = {.owner = rewriter,
+                                  .width = mv_cells_column_count(wide),
+                                  .argument_count = MV_ROUTE_CALL_ARGUMENTS,
+                                  .direct_only = true,
+                                  .cost = 1e4,
+                                  .rows = 1000,
+                                  .cursor_size = sizeof(route_cursor),
+                                  .clear = clear};
+  mv_buffer columns = {0};
+  mv_put_cells_columns(&columns, wide);
+  for (int i = 0; i < table.argument_count; i++)
+    mv_put_format(&columns, ", mview_argument_%d HIDDEN", i);
+  return mv_virtual_connect(handle, &table, &columns, result);
 }
 
 /* The errors are those of the original query, so they are passed on as they are. */
@@ -85,9 +41,8 @@ static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *text, int a
                   sqlite3_value **argv) {
   (void)plan, (void)text;
   route_cursor *self = (route_cursor *)cursor;
-  mv_route_free(&self->route);
-  self->row = 0;
-  mv_route_run(&self->route, ((route_table *)cursor->pVtab)->rewriter, argv, (size_t)argc);
+  clear(cursor);
+  mv_route_run(&self->route, mv_table_of_cursor(cursor)->owner, argv, (size_t)argc);
   const mv_status *status = &self->route.status;
   if (!mv_ok(status)) {
     sqlite3_free(cursor->pVtab->zErrMsg);
@@ -108,11 +63,11 @@ static int at_end(sqlite3_vtab_cursor *cursor) {
 
 static int column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int index) {
   route_cursor *self = (route_cursor *)cursor;
-  const route_table *table = (route_table *)cursor->pVtab;
+  int width = mv_table_of_cursor(cursor)->width;
   mv_route *route = &self->route;
-  if (index >= table->columns)
+  if (index >= width)
     return SQLITE_OK;
-  mv_value value = mv_route_value(route, self->row, (size_t)mv_cells_value_of(index, table->wide));
+  mv_value value = mv_route_value(route, self->row, (size_t)mv_cells_value_of(index, width));
   if (mv_ok(&route->status))
     mv_value_result(context, &value);
   else
@@ -126,10 +81,8 @@ static int rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id) {
 }
 
 static const sqlite3_module module = {.xConnect = connect_route,
-                                      .xBestIndex = best_index,
-                                      .xDisconnect = disconnect_route,
-                                      .xOpen = open_cursor,
-                                      .xClose = close_cursor,
+                                      .xBestIndex = mv_virtual_best_index,
+                                      MV_VIRTUAL_METHODS,
                                       .xFilter = filter,
                                       .xNext = next,
                                       .xEof = at_end,

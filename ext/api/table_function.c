@@ -11,12 +11,6 @@ typedef struct registration {
   void (*release)(void *);
 } registration;
 
-typedef struct function_table {
-  sqlite3_vtab base;
-  const registration *owner;
-  int width;
-} function_table;
-
 typedef struct function_cursor {
   sqlite3_vtab_cursor base;
   mv_arena arena;
@@ -25,17 +19,6 @@ typedef struct function_cursor {
   mv_function_call call;
   size_t row;
 } function_cursor;
-
-int mv_report(char **error, mv_status *status) {
-  int code = status->code;
-  if (code != SQLITE_OK && code != SQLITE_NOMEM) {
-    const char *text = mv_status_text(status);
-    sqlite3_free(*error);
-    *error = sqlite3_mprintf("%s%s", strncmp(text, "mview: ", 7) == 0 ? "" : "mview: ", text);
-  }
-  mv_status_clear(status);
-  return code;
-}
 
 const char *mv_text_argument(mv_function_call *call, int index) {
   const mv_value *value = &call->arguments[index];
@@ -54,85 +37,43 @@ static int argument_count(const mv_table_function *function) {
   return count;
 }
 
-static int function_connect(sqlite3 *db, void *owner, int argc, const char *const *argv,
-                            sqlite3_vtab **result, char **error) {
-  (void)argc, (void)argv;
-  const mv_table_function *function = ((const registration *)owner)->function;
-  mv_status status = {0};
-  mv_buffer sql = {0};
-  mv_put_format(&sql, "CREATE TABLE x(%s", function->columns);
-  for (int i = 0; i < argument_count(function); i++)
-    mv_put_format(&sql, ", arg_%s HIDDEN", function->arguments[i]);
-  mv_put_text(&sql, ")");
-  int code = mv_buffer_text(&sql, &status) ? sqlite3_declare_vtab(db, (const char *)sql.data)
-                                           : SQLITE_NOMEM;
-  mv_buffer_free(&sql);
-  if (code != SQLITE_OK)
-    return code;
-  function_table *table = mv_allocate(sizeof *table, &status);
-  if (!table)
-    return mv_report(error, &status);
-  *table = (function_table){.owner = owner, .width = 1};
-  for (const char *at = function->columns; *at; at++)
-    table->width += *at == ',';
-  if (function->rights != MV_FUNCTION_READS)
-    sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY);
-  *result = &table->base;
-  return SQLITE_OK;
-}
-
-static int function_disconnect(sqlite3_vtab *table) {
-  sqlite3_free(table);
-  return SQLITE_OK;
-}
-
-/* idxNum has a bit for each argument that is given, and idxStr is colUsed. */
-static int function_best_index(sqlite3_vtab *base, sqlite3_index_info *plan) {
-  const function_table *table = (const function_table *)base;
-  int passed = 0;
-  for (int argument = 0; argument < MV_MAX_FUNCTION_ARGUMENTS; argument++) {
-    bool wanted = false;
-    for (int i = 0; i < plan->nConstraint && !(plan->idxNum >> argument & 1); i++) {
-      const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
-      if (constraint->iColumn != table->width + argument ||
-          constraint->op != SQLITE_INDEX_CONSTRAINT_EQ)
-        continue;
-      wanted = true;
-      if (constraint->usable) {
-        plan->idxNum |= 1 << argument;
-        plan->aConstraintUsage[i].argvIndex = ++passed;
-        plan->aConstraintUsage[i].omit = 1;
-      }
-    }
-    if (wanted && !(plan->idxNum >> argument & 1))
-      return SQLITE_CONSTRAINT;
-  }
-  plan->estimatedCost = 1e6;
-  plan->estimatedRows = 10;
-  plan->idxStr = sqlite3_mprintf("%llx", plan->colUsed);
-  plan->needToFreeIdxStr = 1;
-  return plan->idxStr ? SQLITE_OK : SQLITE_NOMEM;
-}
-
-static int function_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
-  (void)table;
-  mv_status status = {0};
-  function_cursor *cursor = mv_allocate(sizeof *cursor, &status);
-  *result = (sqlite3_vtab_cursor *)cursor;
-  return status.code;
-}
-
-static void clear(function_cursor *cursor) {
+static void clear(sqlite3_vtab_cursor *base) {
+  function_cursor *cursor = (function_cursor *)base;
   sqlite3_free(cursor->rows.values.items);
   mv_arena_free(&cursor->arena);
   cursor->rows = (mv_stored_rows){0};
   cursor->row = 0;
 }
 
-static int function_close(sqlite3_vtab_cursor *cursor) {
-  clear((function_cursor *)cursor);
-  sqlite3_free(cursor);
-  return SQLITE_OK;
+static int function_connect(sqlite3 *db, void *owner, int argc, const char *const *argv,
+                            sqlite3_vtab **result, char **error) {
+  (void)argc, (void)argv, (void)error;
+  const mv_table_function *function = ((const registration *)owner)->function;
+  mv_virtual_table table = {.owner = owner,
+                            .width = 1,
+                            .argument_count = argument_count(function),
+                            .direct_only = function->rights != MV_FUNCTION_READS,
+                            .cost = 1e6,
+                            .rows = 10,
+                            .cursor_size = sizeof(function_cursor),
+                            .clear = clear};
+  for (const char *at = function->columns; *at; at++)
+    table.width += *at == ',';
+  mv_buffer columns = {0};
+  mv_put_text(&columns, function->columns);
+  for (int i = 0; i < table.argument_count; i++)
+    mv_put_format(&columns, ", arg_%s HIDDEN", function->arguments[i]);
+  return mv_virtual_connect(db, &table, &columns, result);
+}
+
+/* idxStr is colUsed. */
+static int function_best_index(sqlite3_vtab *base, sqlite3_index_info *plan) {
+  int code = mv_virtual_best_index(base, plan);
+  if (code != SQLITE_OK)
+    return code;
+  plan->idxStr = sqlite3_mprintf("%llx", plan->colUsed);
+  plan->needToFreeIdxStr = 1;
+  return plan->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static void check_call(const mv_function_call *call) {
@@ -159,10 +100,10 @@ static int function_filter(sqlite3_vtab_cursor *base, int given, const char *use
                            sqlite3_value **argv) {
   (void)argc;
   function_cursor *cursor = (function_cursor *)base;
-  const function_table *table = (const function_table *)base->pVtab;
+  const mv_virtual_table *table = mv_table_of_cursor(base);
   const registration *owner = table->owner;
   mv_function_call *call = &cursor->call;
-  clear(cursor);
+  clear(base);
   cursor->rows = mv_stored_rows_of(table->width, &cursor->arena, &cursor->status);
   *call = (mv_function_call){.connection = owner->connection,
                              .user = owner->user,
@@ -216,9 +157,7 @@ static int function_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
 
 static const sqlite3_module function_module = {.xConnect = function_connect,
                                                .xBestIndex = function_best_index,
-                                               .xDisconnect = function_disconnect,
-                                               .xOpen = function_open,
-                                               .xClose = function_close,
+                                               MV_VIRTUAL_METHODS,
                                                .xFilter = function_filter,
                                                .xNext = function_next,
                                                .xEof = function_eof,

@@ -2,6 +2,7 @@
 #ifndef MV_API_TABLE_FUNCTION_H
 #define MV_API_TABLE_FUNCTION_H
 
+#include "api/virtual_table.h"
 #include "engine/connection.h"
 #include "engine/rows.h"
 
@@ -41,9 +42,5 @@ int mv_register_table_function(mv_connection *connection, const mv_table_functio
 
 /* An argument that must be text or NULL, as a C string or NULL. */
 const char *mv_text_argument(mv_function_call *call, int index);
-
-/* Reports a failure through a virtual table, as "mview: " and the message, and clears the status.
- * Returns the code. */
-int mv_report(char **error, mv_status *status);
 
 #endif

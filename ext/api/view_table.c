@@ -1,6 +1,6 @@
 #include "api/view_table.h"
 
-#include "api/table_function.h"
+#include "api/virtual_table.h"
 #include "base/hash.h"
 #include "engine/check.h"
 #include "engine/lifecycle.h"
@@ -13,9 +13,7 @@ uint64_t mv_output_names(const mv_definition *definition) {
   return hash;
 }
 
-int mv_view_table_report(mv_view_table *table, mv_status *status) {
-  if (mv_ok(status))
-    return SQLITE_OK;
+int mv_view_table_fail(mv_view_table *table, mv_status *status) {
   mv_status_prefix(status, table->name);
   return mv_report(&table->base.zErrMsg, status);
 }

@@ -23,7 +23,12 @@ typedef struct mv_view_table {
 uint64_t mv_output_names(const mv_definition *definition);
 
 /* Reports a failure under the view's name, and clears the status. Returns the code. */
-int mv_view_table_report(mv_view_table *table, mv_status *status);
+int mv_view_table_fail(mv_view_table *table, mv_status *status);
+
+/* The same if there is a failure. */
+static inline int mv_view_table_report(mv_view_table *table, mv_status *status) {
+  return mv_ok(status) ? SQLITE_OK : mv_view_table_fail(table, status);
+}
 
 int mv_view_best_index(sqlite3_vtab *base, sqlite3_index_info *plan);
 

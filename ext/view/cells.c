@@ -30,10 +30,6 @@ int mv_cells_column_count(bool wide) {
   return value_count(wide) + (int)MV_COUNT(typed_affinities) * typed_count(wide);
 }
 
-int mv_cells_value_of(int column, bool wide) {
-  return column < value_count(wide) ? column : (column - value_count(wide)) % typed_count(wide);
-}
-
 void mv_put_cells_column(mv_buffer *out, const char *table, size_t index, mv_affinity affinity) {
   affinity = index < MV_WIDE_TYPED ? affinity : MV_AFFINITY_NONE;
   mv_put_text(out, affinity == MV_AFFINITY_NONE ? "+" : "");

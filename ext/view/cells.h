@@ -25,8 +25,12 @@ void mv_put_cells_columns(mv_buffer *out, bool wide);
 /* How many columns that is. */
 int mv_cells_column_count(bool wide);
 
-/* Which value of a row such a column gives. */
-int mv_cells_value_of(int column, bool wide);
+/* Which value of a row one of so many columns gives. */
+static inline int mv_cells_value_of(int column, int column_count) {
+  if (column_count > MV_WIDE_VALUES)
+    return column < MV_WIDE_VALUES ? column : (column - MV_WIDE_VALUES) % MV_WIDE_TYPED;
+  return column < MV_NARROW_VALUES ? column : (column - MV_NARROW_VALUES) % MV_NARROW_TYPED;
+}
 
 /* The column that gives value `index` with this affinity; `table` qualifies it unless it is NULL.
  * From MV_WIDE_TYPED on, values have no affinity. It binds as a sign does. */
