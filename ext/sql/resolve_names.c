@@ -116,7 +116,23 @@ static bool is_boolean(const mv_expr *name) {
          (mv_same_name(name->text, "true") || mv_same_name(name->text, "false"));
 }
 
-static bool resolve_unmatched(mv_resolver *resolver, mv_expr *name) {
+/* A lone table's columns are listed, as an imported header may have spaces or another separator. */
+static bool fail_unknown(mv_resolver *resolver, const mv_core *core, const mv_expr *name) {
+  enum { MOST_SHOWN = 12 };
+  const mv_from *source = core && core->sources.count == 1 ? core->sources.items[0] : NULL;
+  if (!source || !source->table || name->table)
+    return fail_name(resolver, "no such column", name);
+  mv_buffer names = {0};
+  for (size_t i = 0; i < source->columns.count && i < MOST_SHOWN; i++)
+    mv_put_format(&names, "%s\"%!.60w\"", i ? ", " : "", source->columns.items[i].name);
+  mv_fail(resolver->status, "no such column: %s; %s has %s%s", name->text, source->table->name,
+          mv_buffer_text(&names, resolver->status),
+          source->columns.count > MOST_SHOWN ? " and more" : "");
+  mv_buffer_free(&names);
+  return false;
+}
+
+static bool resolve_unmatched(mv_resolver *resolver, const mv_core *core, mv_expr *name) {
   if (is_boolean(name)) {
     name->kind = MV_EXPR_BOOLEAN;
     name->number = mv_same_name(name->text, "true");
@@ -125,12 +141,13 @@ static bool resolve_unmatched(mv_resolver *resolver, mv_expr *name) {
     name->kind = MV_EXPR_STRING;
     name->number = 0;
   } else {
-    return fail_name(resolver, "no such column", name);
+    return fail_unknown(resolver, core, name);
   }
   return true;
 }
 
 static bool resolve_name(mv_resolver *resolver, const mv_scope *scope, mv_expr *name) {
+  const mv_core *nearest = scope ? scope->core : NULL;
   const mv_from *opaque = NULL;
   int opaque_level = 0;
   for (; scope && scope->core && mv_ok(resolver->status); scope = scope->outer) {
@@ -156,7 +173,7 @@ static bool resolve_name(mv_resolver *resolver, const mv_scope *scope, mv_expr *
     return mv_ok(resolver->status);
   }
   if (!opaque)
-    return mv_ok(resolver->status) && resolve_unmatched(resolver, name);
+    return mv_ok(resolver->status) && resolve_unmatched(resolver, nearest, name);
   mv_resolver_reach_out(resolver, opaque_level);
   name->source = opaque;
   name->column = MV_COLUMN_UNKNOWN;

@@ -191,11 +191,25 @@ bool mv_looks_julian(const mv_value *value) {
   return (time.form & MV_FORMS_NUMERIC) && year >= 1000 && year <= 3000;
 }
 
+static bool looks_like_serial(const mv_value *value) {
+  enum { FIRST_OF_1990 = 32874, FIRST_OF_2060 = 58441 };
+  mv_time time = mv_time_read(value, MV_UNIT_SECONDS);
+  return (time.form & MV_FORMS_NUMERIC) && time.instant.seconds >= FIRST_OF_1990 &&
+         time.instant.seconds < FIRST_OF_2060;
+}
+
+bool mv_looks_like_days(const mv_value *value) {
+  return mv_looks_julian(value) || looks_like_serial(value);
+}
+
 static const char *number_fault(const mv_value *value, mv_unit unit) {
   static const char *const advice[] = {
       [MV_UNIT_MILLISECONDS] = "is too large for seconds; for milliseconds, set time_unit to 'ms'",
       [MV_UNIT_MICROSECONDS] = "is too large for seconds; for microseconds, set time_unit to 'us'",
       [MV_UNIT_NANOSECONDS] = "is too large for seconds; for nanoseconds, set time_unit to 'ns'"};
+  if (unit == MV_UNIT_DOUBTED && looks_like_serial(value))
+    return "is in a column that looks like a spreadsheet's day numbers; store (day - 25569) * "
+           "86400 instead, or set time_unit to 's' if they are seconds";
   if (unit == MV_UNIT_DOUBTED)
     return "is in a column that looks like Julian days; set time_unit to 'julian', or to 's' if "
            "they are seconds";
@@ -216,6 +230,8 @@ const char *mv_time_fault(const mv_value *value, mv_unit unit) {
     return "is a blob; use ISO 8601 text or a number";
   if (mv_is_number(value) || read_numeric_text(mv_value_bytes(value), &decimal))
     return number_fault(value, unit);
+  if (mv_word_is(mv_value_bytes(value), "now"))
+    return "is not a fixed time; write datetime('now')";
   return "is neither a number nor a valid ISO 8601 time; write it like '2024-03-01' or "
          "'2024-03-01 11:22:33+01:00'";
 }

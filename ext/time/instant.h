@@ -43,7 +43,7 @@ mv_instant mv_just_before(mv_instant instant);
 /* How numbers are read. */
 typedef enum mv_unit {
   MV_UNIT_UNSTATED, /* seconds; those that plainly are not (1e11 and beyond) are unreadable */
-  MV_UNIT_DOUBTED,  /* unstated, in a column that looked like Julian days: all are unreadable */
+  MV_UNIT_DOUBTED,  /* unstated, in a column that looked like days: all are unreadable */
   MV_UNIT_SECONDS,
   MV_UNIT_MILLISECONDS,
   MV_UNIT_MICROSECONDS,
@@ -100,9 +100,12 @@ static inline mv_time mv_time_read(const mv_value *value, mv_unit unit) {
   return mv_time_read_any(value, unit);
 }
 
-/* Whether a number is a Julian day of the years 1000 to 3000. As seconds it is in January or
- * February 1970, which is how a column earns MV_UNIT_DOUBTED. */
+/* Whether a number is a Julian day of the years 1000 to 3000. */
 bool mv_looks_julian(const mv_value *value);
+
+/* Whether it is that, or a spreadsheet's day number from 1990 to 2059. As seconds it is in January
+ * or February 1970, which is how a column earns MV_UNIT_DOUBTED. */
+bool mv_looks_like_days(const mv_value *value);
 
 /* Why `value` is unreadable and what to do about it, to follow "the time X " in a message. */
 const char *mv_time_fault(const mv_value *value, mv_unit unit);

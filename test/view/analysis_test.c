@@ -131,7 +131,7 @@ static void no_view_may_vary_or_gain_rights(void **state) {
       {"SELECT 1 FROM t JOIN l ON l.id = v AND load_extension(s)", "load_extension()"},
       {"SELECT nope(v) FROM t", "no such function: nope"},
       {"SELECT k FROM t WHERE s = \"paid\"", "no such column: paid; if it is meant as text"},
-      {"SELECT nope FROM t", "no such column: nope"},
+      {"SELECT nope FROM t", "no such column: nope; t has \"id\", \"ts\""},
       {"SELECT 1 FROM nope", "no such table: main.nope"},
       {"SELECT * FROM words", "words is a virtual table"},
       {"SELECT * FROM pragma_table_info('t')", "virtual table"},
