@@ -6,7 +6,9 @@ INSERT INTO kinds VALUES ('a', 'first'), ('b', 'second'), ('c', 'second');
 CREATE TABLE events(id INTEGER PRIMARY KEY, ts, kind TEXT, who, amount, ratio REAL);
 INSERT INTO events(ts, kind, who, amount, ratio)
 SELECT iif(value % 7, 1700000000 + value * 600, datetime(1700000000 + value * 600, 'unixepoch')),
-       char(97 + value % 3), iif(value % 5, value % 17, 'user ' || (value % 4)),
+       char(97 + value % 3),
+       CASE value % 5 WHEN 0 THEN iif(value % 3, 'user ', 'bot ') || (value % 4)
+                      WHEN 1 THEN (value % 4 + 1) / iif(value % 3, 8.0, 7.0) ELSE value % 17 END,
        nullif(value * 37 % 101, 7), value * 13 % 50 / 8.0
 FROM generate_series(1, 200);
 CREATE TABLE every_row AS SELECT * FROM events;
