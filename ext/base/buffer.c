@@ -98,13 +98,6 @@ uint64_t mv_get_u64(mv_reader *reader) {
   return number;
 }
 
-double mv_get_double(mv_reader *reader) {
-  uint64_t bits = mv_get_u64(reader);
-  double number;
-  memcpy(&number, &bits, sizeof number);
-  return number;
-}
-
 bool mv_reader_check(const mv_reader *reader, mv_status *status) {
   return reader->failed ? mv_fail_damaged(status) : mv_ok(status);
 }

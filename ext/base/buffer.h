@@ -125,7 +125,6 @@ static inline int64_t mv_get_signed(mv_reader *reader) {
 }
 
 uint64_t mv_get_u64(mv_reader *reader);
-double mv_get_double(mv_reader *reader);
 
 static inline mv_bytes mv_get_sized(mv_reader *reader) {
   return mv_get(reader, mv_get_varint(reader));
