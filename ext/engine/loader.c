@@ -3,10 +3,13 @@
 static mv_bytes load(mv_split_sink *sink, mv_reference reference) {
   mv_loader *self = (mv_loader *)sink;
   mv_block *block = mv_block_load(&self->store, reference, self->status);
-  if (!block)
-    return (mv_bytes){0};
   self->pinned[self->pinned_count++] = block;
-  return block->bytes;
+  return block ? block->bytes : (mv_bytes){0};
+}
+
+static mv_entries children(mv_split_sink *sink, const mv_entry *tier) {
+  mv_loader *self = (mv_loader *)sink;
+  return mv_children_load(&self->store, tier, &self->pinned[self->pinned_count++], self->status);
 }
 
 static void release(mv_split_sink *sink) {
@@ -15,5 +18,7 @@ static void release(mv_split_sink *sink) {
 }
 
 mv_loader mv_loader_of(mv_block_store store, mv_status *status) {
-  return (mv_loader){.sink = {.load = load, .release = release}, .store = store, .status = status};
+  return (mv_loader){.sink = {.load = load, .children = children, .release = release},
+                     .store = store,
+                     .status = status};
 }

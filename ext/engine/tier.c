@@ -44,10 +44,8 @@ static void gather(tier *self, const mv_entries *entries) {
     if (entry->cells.id) {
       add_input(self, entry->cells);
     } else if (entry->span.rows && entry->level == 1) {
-      mv_block *directory = mv_block_load(self->store, entry->children, self->status);
-      mv_entries shards = directory
-                              ? mv_get_directory(directory->bytes, 1, &self->arena, self->status)
-                              : (mv_entries){0};
+      mv_block *directory;
+      mv_entries shards = mv_children_load(self->store, entry, &directory, self->status);
       gather(self, &shards);
       mv_cache_unpin(self->store->cache, directory, true);
     } else {

@@ -324,16 +324,12 @@ bool mv_tree_store(mv_tree *tree) {
 void mv_walk_tree(mv_tree_walk *walk, const mv_entries *entries, mv_value after) {
   for (size_t i = 0; i < entries->count && mv_ok(walk->status); i++) {
     const mv_entry *entry = &entries->items[i];
-    mv_arena arena = {0};
-    mv_block *block =
-        entry->level ? mv_block_load(&walk->store, entry->children, walk->status) : NULL;
-    mv_entries children = block ? mv_get_directory(block->bytes, entry->level, &arena, walk->status)
-                                : (mv_entries){0};
+    mv_block *block;
+    mv_entries children = mv_children_load(&walk->store, entry, &block, walk->status);
     if (mv_ok(walk->status))
       walk->visit(walk, entry, after, &children);
     mv_walk_tree(walk, &children, after);
     mv_cache_unpin(walk->store.cache, block, true);
-    mv_arena_free(&arena);
     after = entry->last;
   }
 }

@@ -38,7 +38,6 @@ typedef struct mv_view {
   bool damaged;         /* this connection has met a damaged block */
   int64_t credit;       /* the rows that upkeep at commit may read, less its full allowance */
   struct mv_tail *tail; /* engine/tail.h */
-  void *rewriter_notes; /* the rewriter's, in `arena` */
 } mv_view;
 
 /* Fills in a view whose first four members are set. A failure that is the view's own goes to its

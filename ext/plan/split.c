@@ -202,15 +202,10 @@ static void read_zones(splitter *self, const visit *node, const mv_cell_block *b
 }
 
 static void descend(splitter *self, const visit *node, mv_value after, const mv_positions *only) {
-  mv_split *split = &self->split;
-  mv_bytes bytes = split->sink->load(split->sink, node->entry->children);
-  if (!mv_ok(split->status))
-    return;
-  mv_arena arena = {0};
-  mv_entries children = mv_get_directory(bytes, node->entry->level, &arena, split->status);
+  mv_split_sink *sink = self->split.sink;
+  mv_entries children = sink->children(sink, node->entry);
   walk(self, &children, after, only);
-  mv_arena_free(&arena);
-  split->sink->release(split->sink);
+  sink->release(sink);
 }
 
 /* A changed shard's buckets still serve where they have no row in a spoiled zone. Without `merges`,
@@ -218,11 +213,9 @@ static void descend(splitter *self, const visit *node, mv_value after, const mv_
 static void use_block(splitter *self, visit *node, mv_value after, bool merges) {
   mv_split *split = &self->split;
   mv_bytes bytes = split->sink->load(split->sink, node->entry->cells);
-  if (!mv_ok(split->status))
-    return;
   mv_cell_block block;
   cuts cut = {0};
-  if (mv_get_cell_block(bytes, &block, split->status) &&
+  if (mv_ok(split->status) && mv_get_cell_block(bytes, &block, split->status) &&
       ((merges && node->written.least.type == MV_NULL) ||
        mv_get_block_zones(&block, &self->zones, split->status))) {
     node->spoiled = spoiled_zones(self, node, &block);

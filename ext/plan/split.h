@@ -27,8 +27,9 @@ typedef struct mv_bucket_run {
 } mv_bucket_run;
 
 typedef struct mv_split_sink {
-  /* The bytes stay valid until they are released, which is in the reverse order of loading. */
+  /* Each result is empty on failure, and is released in any case, the latest first. */
   mv_bytes (*load)(struct mv_split_sink *self, mv_reference reference);
+  mv_entries (*children)(struct mv_split_sink *self, const mv_entry *tier);
   void (*release)(struct mv_split_sink *self);
 
   /* In both, `entry` is the shard or tier concerned, or NULL for the tail. */

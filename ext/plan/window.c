@@ -1,10 +1,23 @@
 #include "plan/window.h"
 
+static uint32_t index_slot(mv_window *self, const mv_window_slot *slot, mv_status *status) {
+  const int64_t name[] = {slot->bucket.from.seconds,
+                          (int64_t)slot->bucket.from.nanoseconds * 4 + slot->form};
+  return mv_dictionary_add(&self->index, (mv_bytes){(const uint8_t *)name, sizeof name}, status);
+}
+
+/* A bucket after all others is new, so the index catches up with the slots only when time goes
+ * back.
+ */
 static uint32_t slot_of(mv_window *self, mv_window_slot slot, mv_status *status) {
-  const int64_t name[] = {slot.bucket.from.seconds,
-                          (int64_t)slot.bucket.from.nanoseconds * 4 + slot.form};
-  uint32_t number =
-      mv_dictionary_add(&self->numbers, (mv_bytes){(const uint8_t *)name, sizeof name}, status);
+  uint32_t number = (uint32_t)self->slots.count;
+  if (!number || mv_before(self->latest, slot.bucket.from)) {
+    self->latest = slot.bucket.from;
+  } else {
+    while (mv_dictionary_count(&self->index) < number && mv_ok(status))
+      index_slot(self, &self->slots.items[mv_dictionary_count(&self->index)], status);
+    number = mv_ok(status) ? index_slot(self, &slot, status) : MV_NONE;
+  }
   if (number == MV_NONE || (number == self->slots.count && !MV_PUSH(self->slots, slot, status)))
     return MV_OUTSIDE;
   return number;
@@ -195,10 +208,10 @@ mv_value mv_bucket_value(mv_instant start, mv_bucket_form form, mv_unit unit, mv
 
 void mv_window_clear(mv_window *window) {
   window->slots.count = 0;
-  mv_dictionary_clear(&window->numbers);
+  mv_dictionary_clear(&window->index);
 }
 
 void mv_window_free(mv_window *window) {
   sqlite3_free(window->slots.items);
-  mv_dictionary_free(&window->numbers);
+  mv_dictionary_free(&window->index);
 }

@@ -27,7 +27,8 @@ typedef struct mv_window {
   bool bounded;
   mv_interval wanted[3]; /* by the form of the bucket */
   MV_LIST(mv_window_slot) slots;
-  mv_dictionary numbers;
+  mv_dictionary index; /* of the first slots */
+  mv_instant latest;   /* at which any slot starts */
   uint32_t recent;
   mv_value sieve_bounds[4];
 } mv_window;

@@ -23,7 +23,8 @@ static void drop(mv_block_cache *cache, mv_block *block) {
     link = &(*link)->next;
   *link = block->next;
   unlink_block(cache, block);
-  cache->bytes -= sizeof *block + block->bytes.size;
+  cache->bytes -= sizeof *block + block->bytes.size + block->entries.count * sizeof(mv_entry);
+  sqlite3_free(block->entries.items);
   sqlite3_free(block);
 }
 
@@ -57,6 +58,26 @@ mv_block *mv_cache_add(mv_block_cache *cache, uint64_t key, mv_bytes bytes, mv_s
   cache->chains[key % CHAINS] = block;
   cache->bytes += sizeof *block + bytes.size;
   return pin_as_newest(cache, block);
+}
+
+mv_entries mv_cached_entries(mv_block_cache *cache, mv_block *block, int level_limit,
+                             mv_status *status) {
+  if (!block->entries.count) {
+    mv_arena arena = {0};
+    mv_entries read = mv_get_directory(block->bytes, MV_MAX_LEVEL, &arena, status);
+    size_t size = read.count * sizeof *read.items;
+    if (size && MV_RESERVE(block->entries, read.count, status)) {
+      memcpy(block->entries.items, read.items, size);
+      block->entries.count = read.count;
+      cache->bytes += size;
+    }
+    mv_arena_free(&arena);
+  }
+  for (size_t i = 0; i < block->entries.count; i++) {
+    if (block->entries.items[i].level >= level_limit)
+      mv_fail_damaged(status);
+  }
+  return mv_ok(status) ? block->entries : (mv_entries){0};
 }
 
 void mv_cache_unpin(mv_block_cache *cache, mv_block *block, bool keep) {

@@ -3,10 +3,11 @@
 #ifndef MV_STORE_BLOCK_CACHE_H
 #define MV_STORE_BLOCK_CACHE_H
 
-#include "base/buffer.h"
+#include "format/directory.h"
 
 typedef struct mv_block {
   mv_bytes bytes;
+  mv_entries entries; /* of a directory, once they have been read */
   uint64_t key;
   int pins;
   struct mv_block *next; /* with the same low bits of the key */
@@ -23,6 +24,10 @@ typedef struct mv_block_cache {
 /* Both pin the block, which then stays until it is unpinned. Adding copies the bytes. */
 mv_block *mv_cache_find(mv_block_cache *cache, uint64_t key);
 mv_block *mv_cache_add(mv_block_cache *cache, uint64_t key, mv_bytes bytes, mv_status *status);
+
+/* The entries of a pinned block, which last as long as it does. Each is below `level_limit`. */
+mv_entries mv_cached_entries(mv_block_cache *cache, mv_block *block, int level_limit,
+                             mv_status *status);
 
 /* Without `keep`, a block that nobody else has pinned is dropped at once. Accepts NULL. */
 void mv_cache_unpin(mv_block_cache *cache, mv_block *block, bool keep);

@@ -40,6 +40,12 @@ mv_block *mv_block_load(const mv_block_store *store, mv_reference reference, mv_
   return block;
 }
 
+mv_entries mv_children_load(const mv_block_store *store, const mv_entry *tier, mv_block **pinned,
+                            mv_status *status) {
+  *pinned = tier->level ? mv_block_load(store, tier->children, status) : NULL;
+  return *pinned ? mv_cached_entries(store->cache, *pinned, tier->level, status) : (mv_entries){0};
+}
+
 mv_block *mv_block_stage(const mv_block_store *store, mv_bytes bytes, mv_status *status) {
   return mv_cache_add(store->cache, cache_key(store, mv_checksum(bytes)), bytes, status);
 }

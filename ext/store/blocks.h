@@ -21,6 +21,10 @@ typedef struct mv_block_store {
 /* Pinned in the cache. A block that is missing or fails its checksum is damage. NULL on failure. */
 mv_block *mv_block_load(const mv_block_store *store, mv_reference reference, mv_status *status);
 
+/* The children of a tier. They last while `*pinned`, which may be NULL, stays pinned. */
+mv_entries mv_children_load(const mv_block_store *store, const mv_entry *tier, mv_block **pinned,
+                            mv_status *status);
+
 /* Pins a block that is not stored yet, so that it can be loaded already. */
 mv_block *mv_block_stage(const mv_block_store *store, mv_bytes bytes, mv_status *status);
 
