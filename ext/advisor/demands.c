@@ -57,9 +57,10 @@ static bool is_served(finder *self, const mv_demand *demand) {
          MV_PLAN_PUSH(planner, self->advice->serving, ((mv_serving_view){table->schema, best}));
 }
 
-static void add_core(finder *self, const mv_core *core, size_t query, int64_t count) {
+static void add_core(finder *self, const mv_query *statement, const mv_core *core, size_t query,
+                     int64_t count) {
   const mv_planner *planner = self->planner;
-  const mv_shape *shape = mv_shape_of(core, planner);
+  const mv_shape *shape = mv_shape_of(statement, core, planner);
   if (!shape || shape->refusal || shape->kind == MV_SHAPE_ROWS)
     return;
   const mv_from *base = NULL;
@@ -107,7 +108,7 @@ mv_demands mv_find_demands(mv_connection *connection, const mv_workload *workloa
     for (size_t j = 0; query && j < query->selects.count; j++) {
       const mv_select *select = query->selects.items[j];
       for (size_t k = 0; k < select->cores.count && mv_ok(planner->status); k++)
-        add_core(&self, select->cores.items[k], i, workload->queries.items[i].count);
+        add_core(&self, query, select->cores.items[k], i, workload->queries.items[i].count);
     }
   }
   if (read_any)

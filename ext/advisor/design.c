@@ -17,9 +17,8 @@ typedef struct design {
 } design;
 
 static const char *print_bare(const designer *self, const mv_expr *expr) {
-  static const char *const no_labels[MV_MAX_SOURCES] = {NULL};
   mv_buffer out = {0};
-  mv_print(&(mv_printer){.out = &out, .labels = no_labels}, expr);
+  mv_print(&(mv_printer){.out = &out, .labels = mv_no_labels}, expr);
   return mv_buffer_finish(&out, self->planner->arena, self->planner->status);
 }
 

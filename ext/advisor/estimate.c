@@ -1,6 +1,7 @@
 #include "advisor/estimate.h"
 
 #include "base/dictionary.h"
+#include "plan/index_choice.h"
 #include "time/calendar.h"
 
 #include <math.h>
@@ -161,20 +162,13 @@ double mv_cost_through(const mv_estimate *estimate, mv_pace pace) {
   return estimate->by_bucket + (aligned ? 0 : (double)estimate->bucket / (double)pace.width);
 }
 
-static bool leads_index(const mv_table *table, int column) {
-  for (int i = 0; i < table->index_count; i++)
-    if (table->indexes[i].terms[0].column == column && !table->indexes[i].where_sql)
-      return true;
-  return column == table->rowid_column || column == MV_COLUMN_ROWID;
-}
-
 /* The indexed column that a condition sets equal to a constant, or NULL. */
 static const mv_expr *probed_column(const mv_needs *needs, const mv_expr *condition) {
   for (size_t side = 0; side < 2 && condition->kind == MV_EXPR_EQUAL; side++) {
     const mv_expr *column = mv_operand(condition, side);
     if (column->kind == MV_EXPR_COLUMN && column->source == needs->base &&
         !(mv_reads(mv_operand(condition, !side), needs->base) & MV_READS_FROM) &&
-        leads_index(needs->base->table, column->column))
+        mv_leads_index(column))
       return column;
   }
   return NULL;

@@ -10,6 +10,7 @@ enum { MV_HISTORY_SIZE = 256 };
 
 typedef struct mv_history_entry {
   uint64_t hash;
+  uint64_t latest; /* a hash of the last query of this shape, which need not be shaped again */
   char *text;
   int64_t count;
   int64_t last_seen; /* as mv_microseconds_now() */

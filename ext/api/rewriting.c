@@ -54,6 +54,8 @@ static sqlite3_stmt *prepare_routed(sqlite3 *db, mv_rewrite *rewrite) {
 }
 
 static size_t first_statement_size(const char *sql) {
+  if (!strchr(sql, ';'))
+    return strlen(sql);
   mv_token token = mv_token_first(sql);
   while (token.kind != MV_TOKEN_END && !mv_token_is(token, ";"))
     token = mv_token_next(token);

@@ -66,32 +66,34 @@ static int compare_slots(void *context, uint32_t a, uint32_t b) {
   return mv_before(slots[b].bucket.from, slots[a].bucket.from);
 }
 
-static void sort_cells(mv_cell_stage *stage, const mv_view *view, const mv_window *window,
-                       mv_arena *arena, mv_status *status) {
+void mv_sort_by_bucket(mv_cell_rows *cells, const mv_view *view, const mv_window *window,
+                       bool merge) {
   const mv_definition *definition = view->definition;
+  mv_status *status = cells->table->status;
   size_t count = window->slots.count;
-  mv_value *values = MV_NEW(arena, mv_value, count + 1, status);
-  uint32_t *ranks = MV_NEW(arena, uint32_t, count + 1, status);
+  uint32_t *ranks = MV_NEW(cells->arena, uint32_t, count + 1, status);
   const mv_collation **collations =
-      MV_NEW(arena, const mv_collation *, definition->keys.count, status);
+      MV_NEW(cells->arena, const mv_collation *, definition->keys.count, status);
   uint32_t *order = mv_sorted_indexes(count, compare_slots, window->slots.items, status);
-  for (uint32_t i = 0; i < count && mv_ok(status); i++) {
-    const mv_window_slot *slot = &window->slots.items[i];
-    values[i] = mv_bucket_value(slot->bucket.from, slot->form, window->unit, arena, status);
+  for (uint32_t i = 0; i < count && mv_ok(status); i++)
     ranks[order[i]] = i;
-  }
+  sqlite3_free(order);
   for (size_t i = 0; i < definition->keys.count && mv_ok(status); i++) {
     const mv_input *key = &definition->inputs.items[definition->keys.items[i]];
     collations[i] =
-        mv_collation_named(view->connection->database, key->typing.collation, arena, status);
+        mv_collation_named(view->connection->database, key->typing.collation, cells->arena, status);
   }
-  stage->cells.slot_values = values;
-  mv_cell_rows_open(&stage->cells);
-  /* Rows that only compare equal are still different rows. */
-  if (mv_ok(status) && (definition->kind == MV_VIEW_ROWS || !definition->join[0]))
-    mv_cell_rows_sort(&stage->cells, ranks, count + 1, collations,
-                      definition->kind != MV_VIEW_ROWS);
-  sqlite3_free(order);
+  if (mv_ok(status))
+    mv_cell_rows_sort(cells, ranks, count + 1, collations, merge);
+}
+
+static const mv_value *bucket_values(const mv_window *window, mv_arena *arena, mv_status *status) {
+  mv_value *values = MV_NEW(arena, mv_value, window->slots.count + 1, status);
+  for (size_t i = 0; i < window->slots.count && mv_ok(status); i++) {
+    const mv_window_slot *slot = &window->slots.items[i];
+    values[i] = mv_bucket_value(slot->bucket.from, slot->form, window->unit, arena, status);
+  }
+  return values;
 }
 
 static bool comes_in_portions(const mv_view *view, const mv_state *state,
@@ -172,11 +174,15 @@ void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *stat
       definition->kind == MV_VIEW_AGGREGATE && mv_group_of(table, (mv_bytes){0}) != MV_NONE)
     mv_cell_of(table, 0, 0);
   stage->cells = (mv_cell_rows){.table = table,
+                                .slot_values = bucket_values(&reading->window, arena, status),
                                 .slot_width = 1,
                                 .measures = measures,
                                 .measure_count = (int)definition->measures.count,
                                 .arena = arena};
-  sort_cells(stage, view, &reading->window, arena, status);
+  mv_cell_rows_open(&stage->cells);
+  /* Rows that only compare equal are still different rows. */
+  if (definition->kind == MV_VIEW_ROWS || !definition->join[0])
+    mv_sort_by_bucket(&stage->cells, view, &reading->window, definition->kind != MV_VIEW_ROWS);
   if (definition->kind == MV_VIEW_ROWS && mv_ok(status))
     mv_cell_rows_repeat(&stage->cells);
 }

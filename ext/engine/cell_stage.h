@@ -18,6 +18,11 @@ typedef struct mv_cell_stage {
 void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *state,
                        const mv_request *request, mv_reading *reading, mv_value after,
                        mv_arena *arena, mv_status *status);
+/* Orders open rows by the window's buckets and then by the view's keys. With `merge`, cells whose
+ * keys SQL takes for equal become one. */
+void mv_sort_by_bucket(mv_cell_rows *cells, const mv_view *view, const mv_window *window,
+                       bool merge);
+
 void mv_cell_stage_free(mv_cell_stage *stage);
 
 /* The hint as a constraint on the key that its output shows, if it can be one. */

@@ -1,8 +1,7 @@
 #include "engine/partials.h"
 
 #include "agg/json.h"
-#include "base/sort.h"
-#include "engine/collation.h"
+#include "engine/cell_stage.h"
 #include "engine/partials_layout.h"
 #include "engine/scan.h"
 #include "time/calendar.h"
@@ -43,23 +42,10 @@ static bool scan(mv_partials *self, bool counts_only) {
          mv_scan(&question, &self->table);
 }
 
-static int compare_slots(void *context, uint32_t a, uint32_t b) {
-  const mv_window_slot *slots = context;
-  return mv_before(slots[b].bucket.from, slots[a].bucket.from);
-}
-
 static void sort_cells(mv_partials *self) {
-  size_t count = self->window.slots.count;
-  uint32_t *ranks = MV_NEW(&self->stretch_arena, uint32_t, count + 1, self->status);
-  uint32_t *order = mv_sorted_indexes(count, compare_slots, self->window.slots.items, self->status);
-  for (uint32_t i = 0; i < count && mv_ok(self->status); i++)
-    ranks[order[i]] = i;
-  sqlite3_free(order);
-  if (!mv_ok(self->status))
-    return;
   self->cells = (mv_cell_rows){.table = &self->table, .arena = &self->stretch_arena};
   mv_cell_rows_open(&self->cells);
-  mv_cell_rows_sort(&self->cells, ranks, count + 1, self->collations, true);
+  mv_sort_by_bucket(&self->cells, self->view, &self->window, true);
 }
 
 /* NULL for rows without a time. */
@@ -110,6 +96,8 @@ static void cut_time(mv_partials *self, mv_grain grain) {
   if (!scan(self, true))
     return;
   sort_cells(self);
+  if (!mv_ok(self->status))
+    return;
   uint64_t limit = stretch_rows(self);
   uint64_t rows = 0;
   for (size_t i = 0; i < self->cells.rows.count && mv_ok(self->status); i++) {
@@ -153,14 +141,6 @@ void mv_partials_open(mv_partials *self) {
   self->reader =
       mv_prepare(database, self->status, "SELECT 1 FROM \"%w\".sqlite_master", view->schema);
   mv_step(&self->reader);
-  const mv_definition *definition = view->definition;
-  self->collations =
-      MV_NEW(&self->arena, const mv_collation *, definition->keys.count, self->status);
-  for (size_t i = 0; i < definition->keys.count && mv_ok(self->status); i++) {
-    const mv_input *key = &definition->inputs.items[definition->keys.items[i]];
-    self->collations[i] =
-        mv_collation_named(database, key->typing.collation, &self->arena, self->status);
-  }
   mv_grain grain = mv_partial_grain(view);
   if (MV_PUSH(self->starts, MV_DAWN, self->status) && grain.kind && mv_ok(self->status))
     cut_time(self, grain);

@@ -32,7 +32,6 @@ typedef struct mv_partials {
   mv_arena arena;
   mv_statement reader; /* holds the transaction, so that all stretches see the same rows */
   const char **names;
-  const mv_collation **collations;
   MV_LIST(mv_instant) starts; /* of the stretches, and then the end of the last */
   size_t next_stretch;
 

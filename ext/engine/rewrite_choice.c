@@ -22,7 +22,6 @@ void mv_note_verdict(mv_rewrite_job *job, const mv_view *view, const char *reaso
 }
 
 static void note_refusal(mv_rewrite_job *job, const mv_view *view, const mv_match *match) {
-  static const char *const no_labels[MV_MAX_SOURCES];
   if (match->missing.count &&
       (!job->nearest_miss || match->missing.count < job->nearest_miss->missing.count))
     job->nearest_miss = match;
@@ -30,7 +29,7 @@ static void note_refusal(mv_rewrite_job *job, const mv_view *view, const mv_matc
     return;
   mv_buffer text = {0};
   if (match->culprit)
-    mv_print(&(mv_printer){.out = &text, .labels = no_labels}, match->culprit);
+    mv_print(&(mv_printer){.out = &text, .labels = mv_no_labels}, match->culprit);
   mv_put_format(&text, "%s%s", match->culprit ? " " : "", match->refusal);
   mv_note_verdict(job, view, mv_buffer_finish(&text, job->planner.arena, job->planner.status));
 }
@@ -125,7 +124,7 @@ static mv_schema_notes *views_of(mv_rewrite_job *job, const mv_from *source, can
 }
 
 void mv_choose_view(mv_rewrite_job *job, const mv_core *core) {
-  const mv_shape *shape = core->sources.count ? mv_shape_of(core, &job->planner) : NULL;
+  const mv_shape *shape = core->sources.count ? mv_shape_of(job->query, core, &job->planner) : NULL;
   contest self = {.job = job};
   for (size_t i = 0; shape && i < shape->core->sources.count; i++) {
     const mv_from *source = shape->core->sources.items[i];

@@ -70,11 +70,10 @@ static int compare_texts(void *texts, uint32_t a, uint32_t b) {
 
 /* As "table: field, field", in order and without literal values. */
 static const char *describe_miss(const mv_match *miss, const mv_planner *planner) {
-  static const char *const no_labels[MV_MAX_SOURCES];
   const char **fields = MV_NEW(planner->arena, const char *, miss->missing.count, planner->status);
   mv_buffer text = {0};
   for (size_t i = 0; fields && i < miss->missing.count; i++) {
-    mv_print(&(mv_printer){.out = &text, .substitute = hide_literal, .labels = no_labels},
+    mv_print(&(mv_printer){.out = &text, .substitute = hide_literal, .labels = mv_no_labels},
              miss->missing.items[i]);
     fields[i] = mv_buffer_finish(&text, planner->arena, planner->status);
   }

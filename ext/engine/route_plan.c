@@ -161,7 +161,7 @@ static const mv_needs *read_select(const mv_route_plan *plan, const char *schema
   const mv_core *core = query->selects.count == 1 ? mv_only_core(query->select) : NULL;
   const mv_from *base = core && core->sources.count == 1 ? core->sources.items[0] : NULL;
   const mv_shape *shape = base && base->table && base->table->kind == MV_TABLE_ORDINARY
-                              ? mv_shape_of(core, planner)
+                              ? mv_shape_of(query, core, planner)
                               : NULL;
   bool fits = shape && !shape->refusal && shape->kind == MV_SHAPE_AGGREGATE &&
               core->results.count >= core->group_by.count;

@@ -92,6 +92,25 @@ static size_t list_sources(mv_route *route, mv_source *sources, mv_state *states
   return count;
 }
 
+static bool is_keyed_by_time(const mv_view *view) {
+  const mv_table *base = view->definition->base;
+  int time = view->definition->time_column;
+  return time >= 0 &&
+         (time == base->rowid_column || mv_same_name(view->capture.key, base->columns[time].name));
+}
+
+/* Where the shard key is the time, SQLite would search by the sieve and not by the range of keys,
+ * and so pass over the whole window for each range. */
+static void choose_search(mv_route *route, mv_question *question) {
+  const mv_source *first = question->sources;
+  mv_slicer *slicer = question->slicer;
+  if (route->times.slicer.range_count)
+    question->conditions =
+        mv_sieve_conditions(first->view, first->state, slicer, &route->arena, &route->status);
+  if (*slicer->sieve && first->state->root.count && is_keyed_by_time(first->view))
+    slicer->sieve = mv_arena_printf(&route->arena, &route->status, "+(%s)", slicer->sieve);
+}
+
 void mv_route_scan_views(mv_route *route) {
   const mv_match *match = route->way->match;
   mv_source sources[MOST_STAND_INS + 1];
@@ -107,9 +126,8 @@ void mv_route_scan_views(mv_route *route) {
                           .slicer = &route->times.slicer.slicer,
                           .constraints = list.items,
                           .constraint_count = list.count};
-  if (mv_ok(&route->status) && route->times.slicer.range_count)
-    question.conditions =
-        mv_sieve_conditions(sources->view, states, question.slicer, &route->arena, &route->status);
+  if (mv_ok(&route->status))
+    choose_search(route, &question);
   if (mv_ok(&route->status) &&
       mv_source_open_table(sources, question.key_count, question.partial_count, &route->table,
                            &route->arena, &route->status))

@@ -20,7 +20,7 @@ static bool has_time_index(const mv_definition *definition) {
         mv_same_name(index->terms[0].collation, "BINARY"))
       return true;
   }
-  return false;
+  return definition->time_column == base->rowid_column;
 }
 
 static int64_t cost_of_partials(const mv_state *state, mv_slicer *slicer, mv_entry *all,

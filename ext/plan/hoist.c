@@ -35,9 +35,7 @@ static bool typing_is_idle(const mv_expr *expr, const mv_expr *parent) {
 
 static mv_walk find_json(void *context, mv_expr *expr) {
   (void)context;
-  bool marks =
-      expr->kind == MV_EXPR_CALL && (!strncmp(expr->text, "json", 4) || expr->text[0] == '-');
-  return marks ? MV_WALK_STOP : MV_WALK_ON;
+  return mv_is_json_call(expr) ? MV_WALK_STOP : MV_WALK_ON;
 }
 
 static bool is_hoisted(const mv_expr *expr, const mv_expr *parent, const mv_from *base) {

@@ -274,7 +274,10 @@ static void take_identity(matcher *self) {
 static void match_rows(matcher *self) {
   mv_match *match = self->match;
   if (!match->offer->of_rows)
-    refuse(self, NULL, "the query reads single rows, and the view keeps groups");
+    refuse(self, NULL,
+           match->needs->shape->core->distinct
+               ? "DISTINCT gives rows as it first meets them; order by all of its columns"
+               : "the query reads single rows, and the view keeps groups");
   else if (!match->offer->conditions.count)
     refuse(self, NULL, "the view keeps every row, so the table is as quick to read");
   else if (match->needs->shape->core->sources.count > 1)

@@ -57,8 +57,9 @@ typedef struct mv_call_answer {
   bool repeated; /* its arguments are fields, and the measure, if it needs one, counts the rows */
   int measure;
   const mv_expr *filter; /* on the cells, or NULL */
-  /* For sum(CASE WHEN c THEN x ELSE 0 END): the cells that give 0 if nothing else is summed. */
-  const mv_expr *zero_filter;
+  /* For sum(CASE WHEN c THEN x ELSE y END), where the above is about x: the count of those values,
+   * and the sum of y over the other rows. */
+  const struct mv_call_answer *count, *rest;
 } mv_call_answer;
 
 typedef struct mv_match {

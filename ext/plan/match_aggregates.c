@@ -130,6 +130,14 @@ static bool answer_from_measure(matcher *self, mv_call_answer *answer, const mv_
   return answer->measure >= 0;
 }
 
+/* count(DISTINCT id) is count(id). */
+static bool answer_as_row_count(matcher *self, mv_call_answer *answer, const mv_expr *call) {
+  if (!call->distinct || !mv_counts_rows(call))
+    return false;
+  answer->call = describe(call, mv_aggregate_find(NULL, "count", 1, false), &call->operands);
+  return answer_from_measure(self, answer, &call->operands, call->filter);
+}
+
 static bool answer_from_fields(matcher *self, mv_call_answer *answer, const mv_expr *call) {
   for (size_t i = 0; i < call->operands.count; i++) {
     if (!mv_can_cover(self, mv_operand(call, i)))
@@ -146,28 +154,50 @@ static bool answer_from_fields(matcher *self, mv_call_answer *answer, const mv_e
   return true;
 }
 
-/* sum(CASE WHEN c THEN x END) is sum(x) FILTER (WHERE c). So it is with iif(), and with ELSE 0 but
- * for the 0 that a sum of nothing else then gives. */
+/* The answer, still to be found, to function(argument) FILTER (WHERE filter). NULL on failure. */
+static mv_call_answer *part_of(const matcher *self, const char *function, const mv_expr *argument,
+                               const mv_expr *filter) {
+  const mv_planner *planner = self->planner;
+  mv_expr *call = mv_expr_make(MV_EXPR_CALL, argument, NULL, planner->arena, planner->status);
+  mv_call_answer *part = MV_NEW(planner->arena, mv_call_answer, 1, planner->status);
+  if (!mv_ok(planner->status))
+    return NULL;
+  call->text = function;
+  call->filter = (mv_expr *)filter;
+  part->call = describe(call, mv_aggregate_find(NULL, call->text, 1, false), &call->operands);
+  return part;
+}
+
+/* (NOT c) IS NOT 0, since a column may be named "true". */
+static const mv_expr *unless(const mv_planner *planner, const mv_expr *condition) {
+  static const mv_expr zero = {.kind = MV_EXPR_INTEGER, .text = "0", .height = 1};
+  const mv_expr *opposite =
+      mv_expr_make(MV_EXPR_NOT, condition, NULL, planner->arena, planner->status);
+  return mv_expr_make(MV_EXPR_IS_NOT, opposite, &zero, planner->arena, planner->status);
+}
+
+/* f(CASE WHEN c THEN x END) is f(x) FILTER (WHERE c), but that CASE drops the collation of x. With
+ * a constant after ELSE, a sum is that of its two parts. */
 static bool answer_from_case(matcher *self, mv_call_answer *answer, const mv_expr *call) {
-  const mv_expr *choice = call->operands.count == 1 && !call->filter ? mv_operand(call, 0) : NULL;
-  const mv_partial_kind *kind = answer->call.aggregate->partial;
-  if (!choice || (kind != &mv_sum_partial && kind != &mv_count_partial))
+  mv_conditional choice = mv_conditional_of(call);
+  const mv_aggregate *aggregate = answer->call.aggregate;
+  mv_expr *value = (mv_expr *)choice.value;
+  if (!value || !aggregate->native || !mv_is_binary(answer->call.collation) ||
+      !mv_is_binary(describe(NULL, aggregate, &(mv_exprs){&value, 1, 1}).collation))
     return false;
-  bool is_case = choice->kind == MV_EXPR_CASE && !choice->has_base &&
-                 choice->operands.count == 2U + choice->has_else;
-  if (!is_case && !(mv_is_call(choice, "iif") && choice->operands.count == 3))
+  if (!choice.otherwise)
+    return answer_from_measure(self, answer, &(mv_exprs){&value, 1, 1}, choice.condition);
+  if (!mv_is_plain_sum(call) ||
+      mv_reads(choice.otherwise, self->match->needs->base) & ~(unsigned)MV_READS_PARAMETER)
     return false;
-  mv_value otherwise = {0};
-  if (choice->operands.count == 3 && !mv_expr_literal(mv_operand(choice, 2), &otherwise))
-    return false;
-  bool zero = otherwise.type == MV_INTEGER && otherwise.integer == 0 &&
-              answer->call.aggregate->finalize == mv_finalize_sum;
-  const mv_expr *condition = mv_operand(choice, 0);
-  if ((otherwise.type != MV_NULL && !zero) || (zero && !mv_can_cover(self, condition)) ||
-      !answer_from_measure(self, answer, &(mv_exprs){choice->operands.items + 1, 1, 1}, condition))
-    return false;
-  answer->zero_filter = zero ? condition : NULL;
-  return true;
+  mv_call_answer *rest =
+      part_of(self, call->text, choice.otherwise, unless(self->planner, choice.condition));
+  mv_call_answer *count = part_of(self, "count", value, NULL);
+  answer->rest = rest;
+  answer->count = count;
+  return count && answer_from_fields(self, rest, rest->call.expr) &&
+         answer_from_measure(self, count, &count->call.expr->operands, choice.condition) &&
+         answer_from_measure(self, answer, &count->call.expr->operands, choice.condition);
 }
 
 bool mv_match_aggregates(matcher *self) {
@@ -184,11 +214,15 @@ bool mv_match_aggregates(matcher *self) {
       return false;
     answer->call = describe(call, aggregate, &call->operands);
     if (!answer_from_measure(self, answer, &call->operands, call->filter) &&
-        !answer_from_fields(self, answer, call) && !answer_from_case(self, answer, call))
+        !answer_as_row_count(self, answer, call) && !answer_from_fields(self, answer, call) &&
+        !answer_from_case(self, answer, call))
       mv_note_missing(self, call);
     mv_cover(self, answer->filter);
-    mv_cover(self, answer->zero_filter);
-    plain &= !answer->repeated && !answer->filter && !answer->zero_filter;
+    if (answer->rest && answer->count) {
+      mv_cover(self, answer->rest->filter);
+      mv_cover(self, answer->count->filter);
+    }
+    plain &= !answer->repeated && !answer->filter && !answer->rest;
   }
   return plain;
 }

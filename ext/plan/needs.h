@@ -2,7 +2,7 @@
  * holds that against a view, and plan/wish.h describes the view that would serve it best.
  *
  *   for each core of each of a resolved statement's `selects`:
- *     shape = mv_shape_of(core)
+ *     shape = mv_shape_of(query, core)
  *     for each of shape->core->sources that is an ordinary table:
  *       needs = mv_needs_of(shape, source)
  *
@@ -10,18 +10,7 @@
 #ifndef MV_PLAN_NEEDS_H
 #define MV_PLAN_NEEDS_H
 
-#include "agg/aggregate.h"
-#include "sql/expr.h"
-
-typedef struct mv_planner {
-  mv_catalog *catalog;
-  const mv_registry *registry;
-  mv_arena *arena;
-  mv_status *status;
-} mv_planner;
-
-#define MV_PLAN_PUSH(planner, list, item)                                                          \
-  MV_ARENA_PUSH((planner)->arena, list, item, (planner)->status)
+#include "plan/traits.h"
 
 typedef enum mv_shape_kind {
   MV_SHAPE_AGGREGATE,
@@ -40,7 +29,7 @@ typedef struct mv_shape {
 } mv_shape;
 
 /* NULL on failure. */
-const mv_shape *mv_shape_of(const mv_core *core, const mv_planner *planner);
+const mv_shape *mv_shape_of(const mv_query *query, const mv_core *core, const mv_planner *planner);
 
 typedef struct mv_needs {
   const mv_shape *shape;
@@ -55,36 +44,7 @@ typedef struct mv_needs {
 /* The shape has no refusal. NULL on failure. */
 const mv_needs *mv_needs_of(const mv_shape *shape, const mv_from *base, const mv_planner *planner);
 
-/* What an expression depends on, through its subqueries too. */
-enum {
-  MV_READS_BASE = 1,
-  MV_READS_OTHER = 2,    /* another source of the same FROM */
-  MV_READS_SUBQUERY = 4, /* one that reads the FROM in its turn */
-  MV_READS_OUTER = 8,    /* a select around this one */
-  MV_READS_PARAMETER = 16,
-  MV_READS_TABLES = 32, /* through any subquery */
-  MV_READS_FROM = MV_READS_BASE | MV_READS_OTHER
-};
-
-/* `expr` may be NULL. */
-unsigned mv_reads(const mv_expr *expr, const mv_from *base);
-
-/* As mv_walk_expr(), but also through subqueries and what their FROMs hold. */
-bool mv_walk_deep(const mv_expr *expr, mv_visitor *visit, void *context);
-
-/* Whether this is a call that aggregates a group, and no window function. */
-bool mv_is_aggregate(const mv_expr *expr, const mv_planner *planner);
-
-/* Whether one row decides it: it holds no aggregate, window function or chance. */
-bool mv_is_per_row(const mv_expr *expr, const mv_planner *planner);
-
-/* Whether some row could make it raise an error.  `expr` may be NULL. */
-bool mv_may_fail(const mv_expr *expr);
-
 bool mv_has_window(const mv_core *core);
-
-/* The aggregate of ours that computes what a call does, or NULL. */
-const mv_aggregate *mv_aggregate_called(const mv_expr *call, const mv_planner *planner);
 
 /* The first output that may differ among the rows of a group, or NULL. May set `loose`. */
 const mv_expr *mv_find_ungrouped(mv_shape *shape, const mv_planner *planner);

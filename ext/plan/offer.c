@@ -70,8 +70,9 @@ static mv_walk note_needed(void *context, mv_expr *expr) {
   tally *needed = context;
   if (expr->kind == MV_EXPR_COLUMN && expr->source == needed->base)
     needed->columns |= column_bit(expr);
-  bool spared = (mv_is_call(expr, "count") && !expr->distinct) || expr->kind == MV_EXPR_IS_NOT ||
-                expr->kind == MV_EXPR_NOT || expr->kind == MV_EXPR_OR;
+  bool spared = (mv_is_call(expr, "count") && !expr->distinct) || mv_counts_rows(expr) ||
+                expr->kind == MV_EXPR_IS_NOT || expr->kind == MV_EXPR_NOT ||
+                expr->kind == MV_EXPR_OR;
   return spared ? MV_WALK_SKIP : MV_WALK_ON;
 }
 

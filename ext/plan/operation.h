@@ -21,6 +21,8 @@ typedef enum mv_opcode {
   MV_DO_TO_INTEGER,
   MV_DO_TO_REAL,
   MV_DO_FLOOR,
+  MV_DO_CEILING,
+  MV_DO_ROUND,
   MV_DO_TIME_BUCKET, /* `bucket` */
 
   /* To a moment, on it, and back. */

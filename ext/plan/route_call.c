@@ -89,13 +89,12 @@ static void print_select(const writer *self, mv_route_form form, const mv_orders
 
 void mv_put_route_select(mv_buffer *out, const mv_routing *routing, mv_exprs *constants,
                          const mv_planner *planner) {
-  static const char *const no_labels[MV_MAX_SOURCES];
   const mv_match *match = routing->match;
   mv_route_form form = match->needs->shape->kind == MV_SHAPE_ROWS ? MV_ROUTE_ROWS
                        : match->direct                            ? MV_ROUTE_GROUPS
                                                                   : MV_ROUTE_CELLS;
   mv_buffer select = {0};
-  print_select(&(writer){{.out = &select, .labels = no_labels}, match, constants, planner}, form,
+  print_select(&(writer){{.out = &select, .labels = mv_no_labels}, match, constants, planner}, form,
                &routing->groups);
   mv_put_format(out, "%Q, %Q", mv_route_form_name(form), mv_buffer_text(&select, planner->status));
   mv_buffer_free(&select);

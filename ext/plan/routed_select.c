@@ -64,18 +64,25 @@ static void print_regrouped(const writer *self, const mv_call_answer *answer) {
   if (column && answer->repeated && self->match->needs->optional)
     column =
         mv_arena_printf(self->planner->arena, self->planner->status, "coalesce(%s, 1)", column);
-  if (answer->repeated && answer->call.expr->operands.count) {
+  if (answer->repeated && answer->call.expr->operands.count)
     mv_print_repeated(printer, &answer->call, column);
-    return;
-  }
-  mv_put_text(printer->out, answer->zero_filter ? "coalesce(" : "");
-  mv_print_merged(printer, &answer->call, column, answer->filter);
-  if (answer->zero_filter) {
-    mv_put_text(printer->out, ", min(0 * ");
-    mv_put_format(printer->out, "(%s IS NULL)) FILTER (WHERE CASE WHEN ", column);
-    mv_print(printer, answer->zero_filter);
-    mv_put_text(printer->out, " THEN 0 ELSE 1 END))");
-  }
+  else
+    mv_print_merged(printer, &answer->call, column, answer->filter);
+}
+
+/* A sum is NULL without values, but also for infinities of both signs; so the values are counted.
+ */
+static void print_both_parts(const writer *self, const mv_call_answer *answer) {
+  mv_buffer *out = self->printer.out;
+  mv_put_text(out, "CASE WHEN ");
+  print_regrouped(self, answer->count);
+  mv_put_text(out, " THEN ");
+  print_regrouped(self, answer);
+  mv_put_text(out, " + coalesce(");
+  print_regrouped(self, answer->rest);
+  mv_put_text(out, ", 0) ELSE ");
+  print_regrouped(self, answer->rest);
+  mv_put_text(out, " END");
 }
 
 static void print_answer(const writer *self, const mv_call_answer *answer) {
@@ -86,7 +93,7 @@ static void print_answer(const writer *self, const mv_call_answer *answer) {
     return;
   }
   mv_put_text(out, typing.origin == MV_COLLATION_EXPLICIT ? "(" : "");
-  print_regrouped(self, answer);
+  (answer->rest ? print_both_parts : print_regrouped)(self, answer);
   if (typing.origin == MV_COLLATION_EXPLICIT)
     mv_put_format(out, " COLLATE \"%w\")", typing.collation);
 }

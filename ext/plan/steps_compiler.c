@@ -136,7 +136,9 @@ static bool follow_conversion(compiler *self, const mv_expr *expr, mv_opcode cod
   if (!mv_steps_follow(self, mv_operand(expr, 0)))
     return false;
   mv_steps_coarsen(self, code == MV_DO_TO_REAL ? 0 : self->scale);
-  self->integral = code == MV_DO_TO_INTEGER || (code == MV_DO_FLOOR && self->integral);
+  mv_steps_shift(self, code == MV_DO_ROUND && !self->integral ? self->scale / 2 : 0);
+  self->integral =
+      code == MV_DO_TO_INTEGER || (code != MV_DO_TO_REAL && code != MV_DO_ROUND && self->integral);
   return mv_steps_add(self, (mv_operation){.code = code});
 }
 
@@ -220,6 +222,10 @@ bool mv_steps_follow(compiler *self, const mv_expr *expr) {
   case MV_EXPR_CALL:
     if (mv_steps_is_call(self, expr, "floor"))
       return follow_conversion(self, expr, MV_DO_FLOOR);
+    if (mv_steps_is_call(self, expr, "ceil") || mv_steps_is_call(self, expr, "ceiling"))
+      return follow_conversion(self, expr, MV_DO_CEILING);
+    if (mv_steps_is_call(self, expr, "round") && expr->operands.count == 1)
+      return follow_conversion(self, expr, MV_DO_ROUND);
     if (mv_steps_is_call(self, expr, "time_bucket"))
       return follow_time_bucket(self, expr);
     return strncmp(expr->text, "substr", 6) == 0 ? follow_substr(self, expr, true)

@@ -9,7 +9,6 @@ typedef struct wisher {
   int time;
   mv_unit unit;
   const mv_planner *planner;
-  mv_exprs *keys;
   bool whole; /* an expression may be a key, and not only a column */
 } wisher;
 
@@ -31,6 +30,14 @@ static mv_walk find_time(void *context, mv_expr *expr) {
   return is_base_column(self, expr) && expr->column == self->time ? MV_WALK_STOP : MV_WALK_ON;
 }
 
+/* Such as `deleted_at IS NULL`, which is no reason to take that column for the time. */
+static bool is_null_test(const mv_expr *expr) {
+  if (expr->kind == MV_EXPR_NOT)
+    return is_null_test(mv_operand(expr, 0));
+  return (expr->kind == MV_EXPR_IS || expr->kind == MV_EXPR_IS_NOT) &&
+         mv_operand(expr, 1)->kind == MV_EXPR_NULL;
+}
+
 static bool take_time(wisher *self, const mv_expr *expr) {
   const mv_from *base = self->needs->base;
   if ((mv_reads(expr, base) & (MV_READS_FROM | MV_READS_SUBQUERY)) != MV_READS_BASE ||
@@ -43,7 +50,7 @@ static bool take_time(wisher *self, const mv_expr *expr) {
   if (!mv_steps_are_coarse(&steps))
     return false;
   mv_pace_merge(&self->wish.pace, steps.pace);
-  self->wish.timed = true;
+  self->wish.timed |= !is_null_test(expr);
   return true;
 }
 
@@ -52,9 +59,9 @@ static bool is_fixed(const wisher *self, const mv_expr *expr) {
 }
 
 static mv_walk add_column(void *context, mv_expr *expr) {
-  const wisher *self = context;
+  wisher *self = context;
   if (is_base_column(self, expr))
-    add(self, self->keys, expr);
+    add(self, &self->wish.keys, expr);
   return MV_WALK_ON;
 }
 
@@ -68,9 +75,9 @@ static mv_walk cover(void *context, mv_expr *expr) {
   }
   bool whole = self->whole && !self->needs->optional && expr->kind != MV_EXPR_COLLATE &&
                is_fixed(self, expr) && mv_walk_expr(expr, find_time, self);
-  if (mv_exprs_find(self->keys, expr) < 0 && !whole && !is_base_column(self, expr))
+  if (mv_exprs_find(&self->wish.keys, expr) < 0 && !whole && !is_base_column(self, expr))
     return MV_WALK_ON;
-  add(self, self->keys, expr);
+  add(self, &self->wish.keys, expr);
   return MV_WALK_SKIP;
 }
 
@@ -111,10 +118,42 @@ static void wish_for_call(wisher *self, const mv_expr *call) {
     mv_walk_expr(call->filter, cover, self);
 }
 
+/* No view can keep f(CASE WHEN k = ? THEN x END), but one by k with f(x) serves it. */
+static const mv_expr *as_filtered(const wisher *self, const mv_expr *call) {
+  mv_conditional choice = mv_conditional_of(call);
+  const mv_planner *planner = self->planner;
+  if (!choice.value || !is_fixed(self, choice.value) ||
+      (is_fixed(self, mv_operand(call, 0)) && mv_walk_expr(call, find_time, (void *)self)) ||
+      (choice.otherwise &&
+       (!mv_is_plain_sum(call) || mv_reads(choice.otherwise, self->needs->base) & MV_READS_FROM)))
+    return call;
+  mv_expr *filtered =
+      mv_expr_make(MV_EXPR_CALL, choice.value, NULL, planner->arena, planner->status);
+  if (!filtered)
+    return call;
+  filtered->text = call->text;
+  filtered->distinct = call->distinct;
+  filtered->filter = (mv_expr *)choice.condition;
+  return filtered;
+}
+
+static void wish_for_aggregate(wisher *self, const mv_expr *call) {
+  const mv_expr *filtered = as_filtered(self, call);
+  mv_expr *count = call->distinct && mv_counts_rows(call)
+                       ? MV_NEW(self->planner->arena, mv_expr, 1, self->planner->status)
+                       : NULL;
+  if (count) {
+    *count = *call;
+    count->distinct = false;
+  }
+  wish_for_call(self, count ? count : filtered);
+  if (filtered != call && mv_conditional_of(call).otherwise)
+    mv_walk_expr(filtered->filter, cover, self);
+}
+
 mv_wish mv_wish_of(const mv_needs *needs, int time, mv_unit unit, const mv_planner *planner) {
   const mv_core *core = needs->shape->core;
   wisher self = {.needs = needs, .time = time, .unit = unit, .planner = planner, .whole = true};
-  self.keys = &self.wish.keys;
   cover_each(&self, &core->group_by);
   self.whole = false;
   mv_walk_outputs(core, cover, &self);
@@ -124,14 +163,14 @@ mv_wish mv_wish_of(const mv_needs *needs, int time, mv_unit unit, const mv_plann
     cover_each(&self, &core->sources.items[i]->arguments);
   }
   for (size_t i = 0; i < needs->shape->calls.count; i++)
-    wish_for_call(&self, needs->shape->calls.items[i]);
+    wish_for_aggregate(&self, needs->shape->calls.items[i]);
   for (size_t i = 0; i < needs->conditions.count; i++) {
     const mv_expr *condition = needs->conditions.items[i];
     bool fixed = is_fixed(&self, condition) && mv_walk_expr(condition, find_time, &self);
-    self.keys = fixed ? &self.wish.filter_keys : &self.wish.keys;
     if (fixed)
       add(&self, &self.wish.filters, condition);
-    mv_walk_expr(condition, cover, &self);
+    else
+      mv_walk_expr(condition, cover, &self);
   }
   return self.wish;
 }

@@ -222,11 +222,27 @@ static void any_allocation_may_fail(void **state) {
   close_database(db);
 }
 
+static void queries_as_orms_write_them_get_plain_views(void **state) {
+  const char *queries[] = {
+      "SELECT date(at), count(*) FROM e WHERE gone IS NULL AND at IS NOT NULL GROUP BY 1",
+      "SELECT sum(CASE WHEN host = ? THEN cpu ELSE ? END) FROM e",
+      "SELECT count(DISTINCT id) FROM e WHERE host = ?",
+      "SELECT count(*) FROM (SELECT DISTINCT status FROM e)"};
+  const char *views[] = {"%time=''at''%", "%host, count(*), sum(cpu) FROM%",
+                         "%host, count(*) FROM%", "%status, count(*) FROM%"};
+  sqlite3 *db = open_events(":memory:", 5000);
+  run(db, "ALTER TABLE e ADD gone; UPDATE e SET gone = at WHERE id %% 10 = 0");
+  for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
+    assert_rows(db, "1", "SELECT ddl LIKE '%s' FROM mview_advise(%Q)", views[i], queries[i]);
+  close_database(db);
+}
+
 int main(void) {
   install_failing_allocator();
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_workload_gets_a_few_views_that_serve_it),
       cmocka_unit_test(nothing_is_advised_that_would_not_help),
+      cmocka_unit_test(queries_as_orms_write_them_get_plain_views),
       cmocka_unit_test(small_and_odd_tables_get_advice),
       cmocka_unit_test(a_table_keyed_by_series_is_judged_in_time_order),
       cmocka_unit_test(tuning_saves_shapes_and_makes_views),

@@ -85,6 +85,7 @@ static const rule rules[] = {
      "strftime([{format}], datetime({moment}{modifiers}){modifiers})|"
      "datetime(strftime('%Y-%m-%d %H:00', {moment}))|CAST(strftime('%H', {moment}{modifiers}) AS "
      "INT)|"
+     "round(julianday({moment}{modifiers}))|ceil(unixepoch({moment}) / 86400.0)|"
      "unixepoch({moment}{modifiers}) / [{width}]"},
     {"period",
      "{date}|{date}|{bucket}|{bucket}|CASE WHEN ts < [{bound}] THEN 'early' ELSE 'late' END"},
@@ -133,6 +134,8 @@ static const rule rules[] = {
      "min(note)|max(note COLLATE NOCASE)|var_pop(v)|arg_max(v, id)|approx_count_distinct(v)|"
      "count(*) FILTER (WHERE {which})|sum(v) FILTER (WHERE {when})|total(x) FILTER (WHERE {which})|"
      "count(*) FILTER (WHERE v > 5)|sum(CASE WHEN {which} THEN v ELSE 0 END)|"
+     "sum(CASE WHEN {which} THEN v ELSE [{g}] END)|total(iif({when}, x, [0.5]))|count(DISTINCT id)|"
+     "max(CASE WHEN {which} THEN x END)|count(DISTINCT iif({which}, v, NULL))|"
      "sum(CASE WHEN {when} THEN 1 ELSE 0 END)|avg(iif({which}, v, NULL))|count(DISTINCT {date})|"
      "sum(v) * 1.0 / count(*)|coalesce(max(x), [0])"},
     {"totals", "{total} AS n|{total} AS n, {total}|{total} AS n, {total}, {total}"},
@@ -164,6 +167,7 @@ static const rule rules[] = {
      "SELECT g, count(*) * 1.0 / (SELECT count(*) FROM t{where}) FROM t{where} GROUP BY g|"
      "SELECT name, (SELECT {total} FROM t WHERE g = w AND {condition}) FROM d|"
      "SELECT {key}, {total} FROM t{where} GROUP BY 1 UNION ALL SELECT [{k}], {total} FROM t{where}|"
+     "SELECT count(*) FROM (SELECT DISTINCT {term} FROM t{where})|"
      "SELECT DISTINCT {term} FROM t{where} ORDER BY 1|SELECT * FROM summary WHERE n > [{g}]|"
      "SELECT id, k, v + [1], {date} FROM t WHERE {limit} AND {condition}{rows}"},
     {"rows", "| ORDER BY v DESC, id LIMIT 5| ORDER BY k"},

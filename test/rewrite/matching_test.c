@@ -180,6 +180,39 @@ static void a_view_may_fail_on_rows_that_the_query_skips(void **state) {
   close_database(db);
 }
 
+static void a_case_within_an_aggregate_picks_cells(void **state) {
+  const char *others[] = {"0", "NULL", "0.0", "-3", "'2x'"};
+  for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+    assert_routed_with(*state, "totals",
+                       "SELECT shop, sum(CASE WHEN shop = 's0' THEN amount ELSE ?1 END), "
+                       "total(iif(ts > 1710000001, amount, ?1)) FROM sales GROUP BY 1",
+                       others[i]);
+  assert_spares_rows(*state, "SELECT max(CASE WHEN product THEN price END), "
+                             "count(DISTINCT iif(shop = 's1', amount, NULL)) FROM sales");
+  assert_left_alone(*state, NULL, "SELECT avg(iif(product, amount, 0)) FROM sales");
+
+  sqlite3 *db = open_loaded(":memory:");
+  run(db,
+      "CREATE TABLE t(k, x, name COLLATE NOCASE); INSERT INTO t VALUES (1, 9e999, 'a'), "
+      "(1, -9e999, 'B'), (0, 1, 'c'); CREATE VIRTUAL TABLE v USING mview((SELECT k, sum(x) AS s, "
+      "max(name) AS m FROM t GROUP BY k))");
+  assert_routed(db, "v", "SELECT sum(iif(k, x, 0)) FROM t");
+  assert_left_alone(db, NULL, "SELECT max(CASE WHEN k THEN name END) FROM t");
+  close_database(db);
+}
+
+static void distinct_needs_no_order_where_none_shows(void **state) {
+  assert_spares_rows(*state, "SELECT count(DISTINCT id) FROM sales WHERE product");
+  assert_spares_rows(*state, "SELECT count(*) FROM (SELECT DISTINCT shop, product FROM sales)");
+  assert_spares_rows(*state, "SELECT * FROM shops WHERE shop IN (SELECT DISTINCT shop FROM sales)");
+  assert_left_alone(*state, "order by all",
+                    "SELECT group_concat(shop) FROM (SELECT DISTINCT shop FROM sales)");
+  assert_left_alone(*state, "order by all",
+                    "SELECT min(shop) FROM (SELECT DISTINCT shop FROM sales LIMIT 1)");
+  assert_left_alone(*state, NULL,
+                    "SELECT count(DISTINCT id) FROM sales JOIN shops ON tax > product - 1");
+}
+
 static void a_string_in_double_quotes_stays_a_string(void **state) {
   const char *strings[] = {"b0", "t0", "v0", "position", "mview_0"};
   for (size_t i = 0; i < sizeof strings / sizeof *strings; i++) {
@@ -232,6 +265,8 @@ int main(void) {
       cmocka_unit_test(a_snapshot_view_answers_its_own_text),
       cmocka_unit_test(what_cannot_be_proved_equal_is_left_alone),
       cmocka_unit_test(a_view_may_fail_on_rows_that_the_query_skips),
+      cmocka_unit_test(a_case_within_an_aggregate_picks_cells),
+      cmocka_unit_test(distinct_needs_no_order_where_none_shows),
       cmocka_unit_test(a_string_in_double_quotes_stays_a_string),
       cmocka_unit_test(a_collation_never_changes_the_answer),
   };

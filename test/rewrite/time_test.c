@@ -30,6 +30,9 @@ static void groupings_use_the_buckets(void **state) {
                               "ts - ts % 21600",
                               "CAST(ts / 86400.0 AS INT) * 86400",
                               "(ts + 18000) / 86400",
+                              "round(ts / 86400.0) * 86400",
+                              "round((1710000000 - ts) / 86400.0)",
+                              "ceil((ts + 0.5) / 86400)",
                               "ts / 3600 % 24",
                               "ts % 86400 / 3600",
                               "date(ts, 'unixepoch')",
@@ -163,6 +166,20 @@ static void digits_in_a_text_column_use_the_buckets(void **state) {
                      "SELECT ts / 86400, count(*) FROM imported WHERE ts > 1709300001 GROUP BY 1");
 }
 
+static void a_table_keyed_by_time_is_read_only_at_the_edges(void **state) {
+  const char *tables[] = {"(ts INTEGER PRIMARY KEY, shop)",
+                          "(ts INT, shop, PRIMARY KEY (shop, ts)) WITHOUT ROWID"};
+  for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+    run(*state,
+        "CREATE TABLE keyed%s; INSERT INTO keyed SELECT ts, shop FROM sales;"
+        "CREATE VIRTUAL TABLE by_key USING mview((SELECT count(*) AS n FROM keyed), time=ts)",
+        tables[i]);
+    assert_spares_rows(*state,
+                       "SELECT count(*) FROM keyed WHERE ts BETWEEN 1709300001 AND 1712600001");
+    run(*state, "DROP TABLE by_key; DROP TABLE keyed");
+  }
+}
+
 static void identity(sqlite3_context *call, int argc, sqlite3_value **argv) {
   sqlite3_result_value(call, argv[0]);
 }
@@ -192,6 +209,7 @@ int main(void) {
       cmocka_unit_test(what_changes_within_every_bucket_is_left_alone),
       cmocka_unit_test(odd_times_are_no_error),
       cmocka_unit_test(digits_in_a_text_column_use_the_buckets),
+      cmocka_unit_test(a_table_keyed_by_time_is_read_only_at_the_edges),
       cmocka_unit_test(an_application_may_replace_a_date_function),
   };
   return cmocka_run_group_tests(tests, open_fixture, close_fixture);
