@@ -43,7 +43,7 @@ static bool load(mv_tree *tree, mv_tree_node *node) {
     mv_block *block = mv_block_load(&tree->store, node->entry.children, tree->status);
     if (block)
       read_children(tree, node, block->bytes);
-    mv_cache_unpin(tree->store.cache, block, true);
+    mv_cache_unpin(tree->store.cache, block, false); /* an edit would leave it there unused */
     node->loaded = true;
   }
   return mv_ok(tree->status);

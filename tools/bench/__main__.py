@@ -15,9 +15,9 @@ from pathlib import Path
 
 from . import building, chart, features, interfaces, reading, report, writing
 from .databases import Databases, duckdb
-from .session import FAILURES, Session
+from .run import FAILURES, Run
 
-SECTIONS: list[Callable[[Session], None]] = [
+SECTIONS: list[Callable[[Run], None]] = [
     reading.queries,
     building.build,
     writing.ingest,
@@ -63,7 +63,7 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def describe_setting(run: Session, seed: int) -> dict[str, str]:
+def describe_setting(run: Run, seed: int) -> dict[str, str]:
     details = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", details.read_text() if details.exists() else "")
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
@@ -77,7 +77,7 @@ def describe_setting(run: Session, seed: int) -> dict[str, str]:
     }
 
 
-def run_section(run: Session, section: Callable[[Session], None]) -> None:
+def run_section(run: Run, section: Callable[[Run], None]) -> None:
     """A failure outside any one measurement ends the section, and becomes a result of its own."""
     print(f"{section.__name__}: {section.__doc__}", file=sys.stderr, flush=True)
     try:
@@ -94,7 +94,7 @@ def main() -> int:
     mode = "quick" if arguments.quick else "full"
     folder = (arguments.data or build / "bench").resolve() / mode
     folder.mkdir(parents=True, exist_ok=True)
-    run = Session(
+    run = Run(
         build,
         Databases(folder, build / "mview.so", arguments.reuse_views),
         rows=FULL_ROWS // 50 if arguments.quick else FULL_ROWS,

@@ -3,15 +3,15 @@
 import os
 import statistics
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from . import datasets, questions
-from .databases import execute, open_duckdb
+from .databases import execute, open_duckdb, read_through
 from .datasets import DAY, Dataset
-from .questions import DISTINCT_TITLE, DISTINCT_USERS, PER_HOST
+from .questions import DISTINCT_TITLE, DISTINCT_USERS, PER_HOST, Question
 from .report import number
-from .session import Session
+from .run import Run
 from .sides import timed
 
 MEGABYTE = 1e6
@@ -29,9 +29,10 @@ def _median(costs: list[Cost]) -> Cost:
     return sorted(costs, key=lambda cost: cost.seconds)[(len(costs) - 1) // 2]
 
 
-def _first_build(run: Session, data: Dataset) -> Cost:
+def _first_build(run: Run, data: Dataset) -> Cost:
     with run.databases.scratch("build.db", run.databases.bare(data)) as path:
         os.sync()  # or the build's commit would also write out the copy
+        read_through(path)
         before = path.stat().st_size
         [(seconds, _)], memory = run.driver(path).query(questions.per_key_view(data), [{}])
         sides = [
@@ -42,21 +43,22 @@ def _first_build(run: Session, data: Dataset) -> Cost:
         return Cost(seconds, (path.stat().st_size - before) / MEGABYTE, memory / MEGABYTE)
 
 
-def _summary_build(run: Session, data: Dataset) -> Cost:
+def _summary_build(run: Run, data: Dataset) -> Cost:
     with run.databases.scratch("build.db", run.databases.bare(data)) as path:
         os.sync()
+        read_through(path)
         before = path.stat().st_size
         seconds, _ = timed(lambda: execute(path, f"BEGIN; {questions.sqlite_summary(data)} COMMIT"))
         return Cost(seconds, (path.stat().st_size - before) / MEGABYTE, 0)
 
 
-def _duckdb_build(run: Session, data: Dataset) -> float:
+def _duckdb_build(run: Run, data: Dataset) -> float:
     with closing(open_duckdb(run.databases.duckdb(data))) as connection:
         sql = questions.duckdb_summary(data, "TEMP TABLE")
         return statistics.median(timed(partial(connection.execute, sql))[0] for _ in range(3))
 
 
-def _query_memory(run: Session, data: Dataset) -> float:
+def _query_memory(run: Run, data: Dataset) -> float:
     """The most that any of the questions takes, with SQLite's own page cache and all groups."""
     asked = [(question.on_view(data), question.length) for question in questions.DASHBOARD]
     driver = run.driver(run.dashboard(data))
@@ -69,7 +71,7 @@ def _query_memory(run: Session, data: Dataset) -> float:
     )
 
 
-def build(run: Session) -> None:
+def build(run: Run) -> None:
     """The first build of the per-host view, its size, and memory."""
     data = run.events
     table = "Building and holding the per-host view"
@@ -92,29 +94,33 @@ def build(run: Session) -> None:
         result.under(MEMORY_LIMIT)
 
 
-def growth(run: Session) -> None:
+def _growth_of_queries(run: Run, table: str, sizes: dict[str, Dataset], recent: bool) -> None:
+    """Each question in windows anywhere in the table, or in its last 90 days."""
+    distinct = Question(DISTINCT_TITLE, 30 * DAY)
+    for question in [*questions.DASHBOARD, distinct]:
+        with run.result(table, question.title) as result:
+            for name, data in sizes.items():
+                on_view, on_peer = (
+                    (DISTINCT_USERS.on_view(), DISTINCT_USERS.on_table())
+                    if question is distinct
+                    else (question.on_view(data), question.on_summary(data, False))
+                )
+                sides = [
+                    run.on_view(data, run.dashboard(data), on_view),
+                    run.on_duckdb(data, on_peer),
+                ]
+                days = replace(data, start=data.end - 90 * DAY, days=90) if recent else data
+                windows = run.windows(days, question.length, question.live)
+                result.figures[name] = run.race(sides, windows)["mview"]
+            result.within(1.3)
+
+
+def growth(run: Run) -> None:
     """Ten times the days, with the same rows in each."""
     sizes = {"900 days": datasets.ten_times(run.events), "90 days": run.events}
     table = "Ten times the days"
-    for question in questions.DASHBOARD:
-        with run.result(table, question.title) as result:
-            for name, data in sizes.items():
-                sides = [
-                    run.on_view(data, run.dashboard(data), question.on_view(data)),
-                    run.on_duckdb(data, question.on_summary(data, False)),
-                ]
-                windows = run.windows(data, question.length, question.live)
-                result.figures[name] = run.race(sides, windows)["mview"]
-            result.within(1.3)
-    with run.result(table, DISTINCT_TITLE) as result:
-        for name, data in sizes.items():
-            sides = [
-                run.on_view(data, run.dashboard(data), DISTINCT_USERS.on_view()),
-                run.on_duckdb(data, DISTINCT_USERS.on_table()),
-            ]
-            result.figures[name] = run.race(sides, run.windows(data, 30 * DAY))["mview"]
-        result.within(1.3)
-
+    _growth_of_queries(run, f"{table}, windows in the last 90", sizes, True)
+    _growth_of_queries(run, f"{table}, windows anywhere", sizes, False)
     costs = {name: _first_build(run, data) for name, data in sizes.items()}
     with run.result(table, "First build", "ns per row") as result:
         result.figures = {name: 1e9 * costs[name].seconds / sizes[name].rows for name in sizes}

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import importlib
+import os
 import shutil
 import sqlite3
 import sys
@@ -40,6 +41,11 @@ def execute(path: Path, script: str, extension: Path | None = None) -> None:
 def fetch(path: Path, sql: str, extension: Path | None = None) -> list[tuple[Any, ...]]:
     with closing(open_sqlite(path, extension)) as connection:
         return connection.execute(sql).fetchall()
+
+
+def read_through(path: Path) -> None:
+    """Brings a file into the operating system's cache."""
+    shutil.copyfile(path, os.devnull)
 
 
 def remove(path: Path) -> None:

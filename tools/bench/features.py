@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from .datasets import DAY
 from .questions import DISTINCT_USERS, IN_WINDOW, PerRegion, create_view
-from .session import Session
+from .run import Run
 from .sides import EXACT, Side
 
 # DuckDB's sketches promise no bound, so only a wild answer fails.
@@ -23,6 +23,9 @@ AGGREGATES = [
     Aggregate(DISTINCT_USERS),
     Aggregate(PerRegion("texts", "count(DISTINCT 'user-' || uid)")),
     Aggregate(PerRegion("reals", "count(DISTINCT latency)")),
+    # Neither a number in fixed text nor a short decimal, which are kept as integers are.
+    Aggregate(PerRegion("hashes", "count(DISTINCT printf('%x', uid * 2654435761))")),
+    Aggregate(PerRegion("fractions", "count(DISTINCT latency / 3.1e0)")),
     Aggregate(PerRegion("sums", "sum(DISTINCT bytes)")),
     Aggregate(PerRegion("means", "avg(DISTINCT bytes)")),
     # Five standard errors, since some hundreds of answers are checked.
@@ -45,7 +48,7 @@ AGGREGATES = [
 ]
 
 
-def aggregates(run: Session) -> None:
+def aggregates(run: Run) -> None:
     """Each added aggregate."""
     data = run.events
     path = run.databases.views(data, "aggregates", [each.question.create() for each in AGGREGATES])
@@ -126,7 +129,7 @@ KINDS = [
 ]
 
 
-def kinds(run: Session) -> None:
+def kinds(run: Run) -> None:
     """Each kind of view, time zones and gap filling."""
     data = run.events
     path = run.databases.views(data, "kinds", [kind.create for kind in KINDS])

@@ -13,7 +13,7 @@ from . import questions
 from .databases import fetch, open_sqlite
 from .datasets import DAY, Dataset
 from .questions import PER_HOST, Window, create_view
-from .session import Session
+from .run import Run
 from .sides import (
     Failure,
     OnDriver,
@@ -59,7 +59,7 @@ class OnTool(Side):
             yield seconds, [tuple(row.values()) for row in json.loads(output)]
 
 
-def _rewritten(run: Session, path: Path, sql: str) -> str:
+def _rewritten(run: Run, path: Path, sql: str) -> str:
     with closing(open_sqlite(path, run.extension)) as connection:
         [(rewritten,)] = connection.execute("SELECT mview_rewrite(?)", (sql,))
     if rewritten == sql:
@@ -67,7 +67,7 @@ def _rewritten(run: Session, path: Path, sql: str) -> str:
     return str(rewritten)
 
 
-def routes(run: Session) -> None:
+def routes(run: Run) -> None:
     """The same questions through each interface, beside the view itself."""
     data = run.events
     path = run.dashboard(data)
@@ -78,14 +78,15 @@ def routes(run: Session) -> None:
         judge = run.on_duckdb(data, question.on_summary(data, False))
         windows = run.windows(data, question.length)
         view = OnSqlite("the view", path, on_view, run.extension)
-        once = OnDriver("the view", driver, on_view, "plain once")
+        once = OnDriver("the view", path, driver, on_view, "plain once")
         each = replace(once, how="plain each")
+        routed = OnDriver("mview", path, driver, on_table, "routed once")
         ways: list[tuple[str, Side, Side]] = [
             ("mview_rewrite's SQL", replace(view, name="mview"), view),
-            ("mview_prepare, once", OnDriver("mview", driver, on_table, "routed once"), once),
-            ("mview_prepare, each time", OnDriver("mview", driver, on_table, "routed each"), each),
+            ("mview_prepare, once", routed, once),
+            ("mview_prepare, each time", replace(routed, how="routed each"), each),
             ("mview_query", OnQueryModule("mview", path, on_table, run.extension), view),
-            ("the tool, as a process", OnTool("mview", tool, on_table), view),
+            ("the tool, as a process", OnTool("mview", path, tool, on_table), view),
         ]
         for title, side, direct in ways:
             with run.result("Interfaces", f"{question.title}: {title}") as result:
@@ -98,7 +99,7 @@ def routes(run: Session) -> None:
                     result.within(1.3)
 
 
-def _many_views(run: Session, count: int) -> tuple[Dataset, Path]:
+def _many_views(run: Run, count: int) -> tuple[Dataset, Path]:
     """Different views of a table with a hundredth of the rows. The last is the per-host one."""
     data = replace(run.events, name="small", rows=run.rows // 100)
     measures = ["count(*)", "sum(bytes)", "avg(latency)", "max(latency)", "min(bytes)", "sum(uid)"]
@@ -112,7 +113,7 @@ def _many_views(run: Session, count: int) -> tuple[Dataset, Path]:
     return data, run.databases.views(data, f"views{count}", script)
 
 
-def rewriter(run: Session) -> None:
+def rewriter(run: Run) -> None:
     """mview_rewrite with 20 views, on a text that it has not seen before."""
     data, path = _many_views(run, 20)
     for title, table, limit in (
@@ -136,7 +137,7 @@ def rewriter(run: Session) -> None:
             result.under(limit)
 
 
-def loading(run: Session) -> None:
+def loading(run: Run) -> None:
     """Opening a database that has 50 views."""
     data, path = _many_views(run, 50)
     steps: dict[str, list[float]] = {}
@@ -195,7 +196,7 @@ def _time_call(connection: sqlite3.Connection, call: str, repeat: bool) -> float
     return statistics.median(once() for _ in range(5 if repeat else 1))
 
 
-def management(run: Session) -> None:
+def management(run: Run) -> None:
     """Each management function, on the events and their three views."""
     data = run.events
     notes = {"mview_refresh": "after a day's rows have changed", "mview_retire": "one day"}

@@ -7,13 +7,13 @@ from .databases import execute
 from .datasets import DAY, HOUR, Dataset
 from .questions import DAILY, DISTINCT_TITLE, DISTINCT_USERS, PER_HOST, Question
 from .report import Target
-from .session import Session
+from .run import Run
 from .sides import OnSqlite, Side
 
 WARM = "Queries, warm"
 
 
-def queries(run: Session) -> None:
+def queries(run: Run) -> None:
     """The dashboard questions beside all peers, warm and on a new connection."""
     data = run.events
     path = run.dashboard(data)
@@ -39,7 +39,7 @@ def queries(run: Session) -> None:
             result.at_least(10 if warm else None)
 
 
-def updates(run: Session) -> None:
+def updates(run: Run) -> None:
     """The 30-day question after scattered updates by a writer that has not loaded mview."""
     data = run.events
     ids = ",".join(str(id) for id in run.chance.sample(range(1, data.rows + 1), 1000))
@@ -63,7 +63,7 @@ def updates(run: Session) -> None:
         result.at_least(10)
 
 
-def _against_all(run: Session, table: str, data: Dataset, question: Question, view: Side) -> None:
+def _against_all(run: Run, table: str, data: Dataset, question: Question, view: Side) -> None:
     for warm in (True, False):
         with run.result(
             table if warm else f"{table}, each query the first of a new connection",
@@ -73,7 +73,7 @@ def _against_all(run: Session, table: str, data: Dataset, question: Question, vi
             result.figures = run.race([view, *run.peers(data, question)], windows, warm)
 
 
-def untuned(run: Session) -> None:
+def untuned(run: Run) -> None:
     """Other shapes of data, with a quarter of the rows, and the flights if they are given."""
     real = [datasets.flights(run.flights)] if run.flights else []
     for data in real + datasets.untuned(run.rows // 4):
@@ -87,7 +87,7 @@ def untuned(run: Session) -> None:
             _against_all(run, "Other data", data, question, view)
 
 
-def logs(run: Session) -> None:
+def logs(run: Run) -> None:
     """A day of debug logs with ten times the rows, counted per data set."""
     data = datasets.logs(10 * run.rows)
     buckets = {"hourly": "1h", "daily": "1d"}
@@ -108,7 +108,7 @@ def logs(run: Session) -> None:
             result.figures = run.race([view, *peers[name == "daily" :]], windows)
 
 
-def unfriendly(run: Session) -> None:
+def unfriendly(run: Run) -> None:
     """Data that a view cannot help with, beside SQLite with the same indexes."""
     rows = run.rows // 4
     for data in (datasets.shuffled(rows), datasets.group_per_row(rows // 2), datasets.tiny()):

@@ -109,6 +109,7 @@ class Side:
     """One way to answer a question."""
 
     name: str
+    path: Path
     tolerance: float = field(default=EXACT, kw_only=True)
 
     def answers(self, windows: Sequence[Window]) -> Iterator[Timed]:
@@ -118,7 +119,6 @@ class Side:
 
 @dataclass(frozen=True)
 class OnSqlite(Side):
-    path: Path
     sql: str
     extension: Path | None = None
     stored: Callable[[int], int | str] = int
@@ -134,7 +134,6 @@ class OnSqlite(Side):
 class OnDuckdb(Side):
     """With literals, which DuckDB runs faster than parameters."""
 
-    path: Path
     sql: str
 
     def answers(self, windows: Sequence[Window]) -> Iterator[Timed]:

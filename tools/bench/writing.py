@@ -9,7 +9,7 @@ from .databases import execute, fetch
 from .datasets import EVENTS_TABLE
 from .questions import create_view
 from .report import Target, number
-from .session import Session
+from .run import Run
 from .sides import require_same
 
 OTHER_VIEWS = [
@@ -33,7 +33,7 @@ class Written:
     lag: str
 
 
-def _writers(run: Session) -> dict[str, Writer]:
+def _writers(run: Run) -> dict[str, Writer]:
     data = run.events
     one = questions.per_key_view(data)
     five = ";".join([one, *OTHER_VIEWS])
@@ -54,7 +54,7 @@ def _writers(run: Session) -> dict[str, Writer]:
     }
 
 
-def _write(run: Session, writer: Writer, rows: int, per_commit: int, setup: str = "") -> Written:
+def _write(run: Run, writer: Writer, rows: int, per_commit: int, setup: str = "") -> Written:
     with run.databases.scratch("writes.db") as path:
         execute(path, f"{EVENTS_TABLE}; {writer.script}", run.extension)
         os.sync()
@@ -70,7 +70,7 @@ def _write(run: Session, writer: Writer, rows: int, per_commit: int, setup: str 
         return Written(commits, lag)
 
 
-def ingest(run: Session) -> None:
+def ingest(run: Run) -> None:
     """All the events, 10,000 to a commit, with SQLite's default journal."""
     writers = _writers(run)
     table = "Ingest, 10,000 rows to a commit"
@@ -100,7 +100,7 @@ def ingest(run: Session) -> None:
         result.target = Target("the same, within 5%", five <= 1.05 * one)
 
 
-def commits(run: Session) -> None:
+def commits(run: Run) -> None:
     """One row to a commit, in WAL mode with synchronous = NORMAL."""
     writers = _writers(run)
     setup = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL"

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import datasets, questions, report
-from .databases import Databases, duckdb, fetch
+from .databases import Databases, duckdb, fetch, read_through
 from .datasets import Dataset
 from .questions import Question, Window
 from .report import Result
@@ -21,7 +21,7 @@ FAILURES = (Failure, sqlite3.Error, duckdb.Error, OSError)
 
 
 @dataclass
-class Session:
+class Run:
     build: Path
     databases: Databases
     rows: int  # of the main table; the other sizes follow it
@@ -84,6 +84,7 @@ class Session:
             if side is judging:
                 windows = windows[: max(map(len, runs.values()))]
                 least = len(windows)
+            read_through(side.path)
             batches = [windows] if warm else [[window] for window in windows]
             answers = (answer for batch in batches for answer in side.answers(batch))
             runs[side.name] = self._patiently(answers, least)
