@@ -5,7 +5,7 @@
 enum {
   MOST_UNHASHED = 8,
   LONGEST_SIZE = 5, /* of the varint before a member */
-  BATCH = 16,       /* members whose cache misses overlap */
+  BATCH = 64,       /* members whose cache misses overlap */
 };
 
 /* Open addressing with linear probing, at most half full. SQLite allocates less than 2 GB at once,
