@@ -48,9 +48,11 @@ class Examples(JobCase):
         bounds = {f"window_{end}": time for end, time in window.items()}
         self.assertEqual(page(**bounds), rows("/job.json", sql=plain, **window))
         self.assertEqual([row["product"] for row in page(product="tea")], ["tea"])
-        months = rows("/job/sales.json", product="tea", window_grain="1mo", _sort="bucket")
+        dear = json.loads(get("/job/dear.json", _sort_desc="price", _size="300"))
+        rest = json.loads(get("/job/dear.json", _sort_desc="price", _size="300", _next=dear["next"]))
         self.assertEqual(
-            [row["bucket"] for row in months], ["2024-02-29 23:00:00", "2024-03-31 22:00:00"]
+            sorted(row[0] for row in dear["rows"] + rest["rows"]),
+            [row["id"] for row in rows("/job.json", sql="SELECT id FROM orders WHERE price > 280")],
         )
         self.assertIn("café", get("/job/sales", _facet="product"))
         self.assertIn("cold", get("/job/aisles"))

@@ -9,14 +9,31 @@ A view's page takes its window as filters, and a custom query takes it from a fo
 """
 
 import sqlite3
-from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from typing import Optional
 
 import sqlite_mview
 from datasette import hookimpl
-from datasette.utils import tilde_decode
+from datasette.app import Datasette
+from datasette.database import Database
 
-HIDDEN = "SELECT name FROM pragma_table_xinfo(?) WHERE hidden"
+
+class WithViews(Database):
+    """Shows each of mview's views as an SQL view. As a table, its page would select the hidden
+    columns, of which `bucket` is an error without a grain, and would turn pages by rowid."""
+
+    async def is_mview(self, table: str) -> bool:
+        columns = await self.table_column_details(table)
+        return any(column.hidden and column.name == "window_fill" for column in columns)
+
+    async def table_columns(self, table: str) -> list[str]:
+        if not await self.is_mview(table):
+            return await super().table_columns(table)
+        return [each.name for each in await self.table_column_details(table) if not each.hidden]
+
+    async def get_view_definition(self, view: str) -> Optional[str]:
+        if await self.is_mview(view):
+            return await self.get_table_definition(view)
+        return await super().get_view_definition(view)
 
 
 @hookimpl
@@ -24,30 +41,7 @@ def prepare_connection(conn: sqlite3.Connection) -> None:
     sqlite_mview.load(conn)
 
 
-async def view_query(datasette: Any, path: str, query: str) -> str:
-    """A table's page selects hidden columns too, and `bucket` is an error without a grain."""
-    names = [tilde_decode(part.partition(".")[0]) for part in path.split("/")[1:]]
-    if len(names) != 2 or names[0] not in datasette.databases:
-        return query
-    hidden = [row[0] for row in await datasette.databases[names[0]].execute(HIDDEN, names[1:])]
-    if "window_fill" not in hidden:
-        return query
-    ours = [("_nosuggest", "1"), *(("_nocol", name) for name in hidden)]
-    theirs = [pair for pair in parse_qsl(query, keep_blank_values=True) if pair not in ours]
-    if "bucket" in hidden and any(name.startswith("window_grain") for name, _ in theirs):
-        ours.remove(("_nocol", "bucket"))
-    return urlencode(theirs + ours)
-
-
 @hookimpl
-def asgi_wrapper(datasette: Any) -> Any:
-    def wrap(app: Any) -> Any:
-        async def serve(scope: dict[str, Any], receive: Any, send: Any) -> None:
-            if scope["type"] == "http":
-                query = await view_query(datasette, scope["path"], scope["query_string"].decode())
-                scope = {**scope, "query_string": query.encode()}
-            await app(scope, receive, send)
-
-        return serve
-
-    return wrap
+def startup(datasette: Datasette) -> None:
+    for database in datasette.databases.values():
+        database.__class__ = WithViews
