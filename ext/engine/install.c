@@ -29,9 +29,9 @@ bool mv_renew_triggers(mv_view *view, mv_status *status) {
   return mv_ok(status);
 }
 
-/* A column of Julian days, read as seconds, would put every row in early 1970 and raise no error.
- * Whole numbers are left alone: they may be small counts of seconds. */
-static bool looks_julian(const mv_view *view, mv_status *status) {
+/* A column of Julian or spreadsheet days, read as seconds, would put every row in early 1970 and
+ * raise no error. Whole numbers are left alone: they may be small counts of seconds. */
+static bool looks_like_days(const mv_view *view, mv_status *status) {
   enum { SAMPLE = 100 };
   if (view->definition->time_input < 0 || view->options.time_unit != MV_UNIT_UNSTATED)
     return false;
@@ -40,7 +40,7 @@ static bool looks_julian(const mv_view *view, mv_status *status) {
   bool real = false;
   for (int i = 0; i < SAMPLE && all && mv_step(&times); i++) {
     mv_value time = mv_column_value(&times, 0);
-    all = mv_looks_julian(&time);
+    all = mv_looks_like_days(&time);
     real |= time.type != MV_INTEGER;
   }
   mv_finish(&times);
@@ -82,7 +82,7 @@ bool mv_install(mv_view *view, bool creating, mv_status *status) {
     return false;
   if (!blocks.view) {
     blocks.view = mv_record_add(&records, view->name, status);
-    unit = looks_julian(view, status) ? MV_UNIT_DOUBTED : unit;
+    unit = looks_like_days(view, status) ? MV_UNIT_DOUBTED : unit;
   }
   if (view->definition->kind == MV_VIEW_SNAPSHOT) {
     mv_watch watch = mv_view_watch(view);

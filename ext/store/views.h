@@ -14,7 +14,7 @@ typedef enum mv_record_field {
   MV_RECORD_CAPTURE,
   MV_RECORD_SIGNATURE,
   MV_RECORD_ENVIRONMENT,
-  MV_RECORD_DOUBTED,     /* 1 if the time column looked like Julian days */
+  MV_RECORD_DOUBTED,     /* 1 if the time column looked like day numbers */
   MV_RECORD_OPTIONS,     /* those that mview_alter has changed */
   MV_RECORD_DECLARATION, /* the columns, for when the definition no longer resolves */
   MV_RECORD_BASE,        /* the base table, for when it is gone */
