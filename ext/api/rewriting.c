@@ -5,6 +5,7 @@
 
 /* mview_prepare() finds a connection's rewriter by calling mview_rewrite() with such a pointer. */
 #define REWRITE_POINTER "mview_rewrite"
+#define LOCATOR "SELECT mview_rewrite(?) /* for mview_prepare */"
 
 static void answer(sqlite3_context *call, sqlite3_value *input, const mv_rewrite *rewrite) {
   int code = rewrite->status->code & 0xff;
@@ -20,9 +21,9 @@ static void answer(sqlite3_context *call, sqlite3_value *input, const mv_rewrite
 
 static void rewrite_function(sqlite3_context *call, int argc, sqlite3_value **argv) {
   (void)argc;
-  mv_rewrite *request = sqlite3_value_pointer(argv[0], REWRITE_POINTER);
-  if (request) {
-    mv_rewrite_run(sqlite3_user_data(call), request);
+  mv_rewriter **wanted = sqlite3_value_pointer(argv[0], REWRITE_POINTER);
+  if (wanted) {
+    *wanted = sqlite3_user_data(call);
     return;
   }
   mv_arena arena = {0};
@@ -41,13 +42,41 @@ static void rewrite_function(sqlite3_context *call, int argc, sqlite3_value **ar
   mv_arena_free(&arena);
 }
 
+static mv_rewriter *ask_locator(sqlite3_stmt *locator) {
+  mv_rewriter *rewriter = NULL;
+  if (sqlite3_bind_pointer(locator, 1, (void *)&rewriter, REWRITE_POINTER, NULL) == SQLITE_OK)
+    sqlite3_step(locator);
+  sqlite3_reset(locator);
+  sqlite3_clear_bindings(locator);
+  return rewriter;
+}
+
+/* Preparing the locator costs a fifth of what mview_prepare() adds to a query. So one is left in
+ * the cache of statements, where it is found among the connection's. NULL without mview. */
+static mv_rewriter *find_rewriter(sqlite3 *db, mv_status *status) {
+  enum { MOST_SEARCHED = 100 };
+  sqlite3_stmt *locator = NULL;
+  for (int i = 0; i < MOST_SEARCHED && (locator = sqlite3_next_stmt(db, locator)); i++) {
+    const char *sql = sqlite3_sql(locator);
+    if (sql && strcmp(sql, LOCATOR) == 0)
+      return ask_locator(locator);
+  }
+  sqlite3_prepare_v2(db, LOCATOR, -1, &locator, NULL);
+  mv_rewriter *rewriter = locator ? ask_locator(locator) : NULL;
+  sqlite3_finalize(locator);
+  if (rewriter) {
+    mv_statement kept = mv_prepare_text(rewriter->connection->database, status, LOCATOR);
+    mv_finish(&kept);
+  }
+  return mv_ok(status) ? rewriter : NULL;
+}
+
 /* The routed statement, or NULL. Whatever goes wrong here, the original may still do. */
 static sqlite3_stmt *prepare_routed(sqlite3 *db, mv_rewrite *rewrite) {
-  sqlite3_stmt *call = NULL;
-  if (sqlite3_prepare_v2(db, "SELECT mview_rewrite(?)", -1, &call, NULL) == SQLITE_OK &&
-      sqlite3_bind_pointer(call, 1, rewrite, REWRITE_POINTER, NULL) == SQLITE_OK)
-    sqlite3_step(call);
-  if (sqlite3_finalize(call) == SQLITE_OK)
+  mv_rewriter *rewriter = find_rewriter(db, rewrite->status);
+  if (rewriter)
+    mv_rewrite_run(rewriter, rewrite);
+  if (mv_ok(rewrite->status))
     return rewrite->statement;
   sqlite3_finalize(rewrite->statement);
   return NULL;

@@ -73,6 +73,11 @@ static void add_constraints(mv_route *route, constraints *list, const mv_expr *c
   }
 }
 
+static mv_source source_of(const mv_route_way *way, const mv_state *state) {
+  return (mv_source){
+      way->candidate->view, state, {way->match->view_keys.items, way->partials.items}};
+}
+
 /* Returns how many of the sources there are. */
 static size_t list_sources(mv_route *route, mv_source *sources, mv_state *states) {
   const mv_route_plan *plan = route->plan;
@@ -84,8 +89,7 @@ static size_t list_sources(mv_route *route, mv_source *sources, mv_state *states
       return 0;
     if (count && (!state->options.rewrite || !state->root.count))
       continue;
-    sources[count++] = (mv_source){
-        way->candidate->view, state, {way->match->view_keys.items, way->partials.items}};
+    sources[count++] = source_of(way, state);
     if (!state->options.manual_upkeep && mv_unbuilt_share(state) == 0)
       break;
   }
@@ -101,36 +105,51 @@ static bool is_keyed_by_time(const mv_view *view) {
 
 /* Where the shard key is the time, SQLite would search by the sieve and not by the range of keys,
  * and so pass over the whole window for each range. */
-static void choose_search(mv_route *route, mv_question *question) {
+static void choose_search(mv_route *route, mv_question *question, bool few_rows) {
   const mv_source *first = question->sources;
   mv_slicer *slicer = question->slicer;
-  if (route->times.slicer.range_count)
-    question->conditions =
-        mv_sieve_conditions(first->view, first->state, slicer, &route->arena, &route->status);
-  if (*slicer->sieve && first->state->root.count && is_keyed_by_time(first->view))
+  if (few_rows || (route->times.slicer.range_count &&
+                   mv_sieve_is_cheaper(first->view, first->state, slicer, &route->status)))
+    (void)MV_ARENA_PUSH(&route->arena, question->conditions, slicer->sieve, &route->status);
+  else if (*slicer->sieve && first->state->root.count && is_keyed_by_time(first->view))
     slicer->sieve = mv_arena_printf(&route->arena, &route->status, "+(%s)", slicer->sieve);
 }
 
-void mv_route_scan_views(mv_route *route) {
+static void scan(mv_route *route, bool few_rows) {
   const mv_match *match = route->way->match;
   mv_source sources[MOST_STAND_INS + 1];
   mv_state states[MOST_STAND_INS + 1];
   constraints list = {0};
   for (size_t i = 0; i < match->key_conditions.count; i++)
     add_constraints(route, &list, match->key_conditions.items[i]);
-  mv_route_times_open(route);
   mv_question question = {.sources = sources,
                           .source_count = list_sources(route, sources, states),
-                          .key_count = (int)match->keys.count,
-                          .partial_count = (int)route->way->partials.count,
+                          .key_count = route->table.key_count,
+                          .partial_count = route->table.column_count,
                           .slicer = &route->times.slicer.slicer,
                           .constraints = list.items,
                           .constraint_count = list.count};
   if (mv_ok(&route->status))
-    choose_search(route, &question);
-  if (mv_ok(&route->status) &&
-      mv_source_open_table(sources, question.key_count, question.partial_count, &route->table,
-                           &route->arena, &route->status))
+    choose_search(route, &question, few_rows);
+  if (mv_ok(&route->status))
     mv_scan(&question, &route->table);
+}
+
+/* The original query would find a nearly empty window at once through the time index, so that is
+ * looked at before anything is read of the view. */
+void mv_route_scan_views(mv_route *route) {
+  enum { FEW_ROWS = 32 };
+  const mv_route_way *way = route->way;
+  const mv_source source = source_of(way, NULL);
+  mv_route_times_open(route);
+  int64_t rows =
+      route->times.slicer.range_count
+          ? mv_count_sieved(source.view, &route->times.slicer.slicer, FEW_ROWS, &route->status)
+          : FEW_ROWS;
+  if (mv_ok(&route->status) &&
+      mv_source_open_table(&source, (int)way->match->keys.count, (int)way->partials.count,
+                           &route->table, &route->arena, &route->status) &&
+      rows)
+    scan(route, rows < FEW_ROWS);
   mv_route_times_close(route);
 }

@@ -98,19 +98,24 @@ static mv_names text_conditions(const mv_view *view, const mv_entry *all, mv_win
 }
 
 /* Counts in the index alone, and no further than it must. */
+static int64_t count_rows(const mv_view *view, const mv_slicer *slicer, const char *condition,
+                          int64_t most, mv_status *status) {
+  mv_statement count = mv_prepare(
+      view->connection->database, status,
+      "SELECT count(*) FROM (SELECT 1 FROM \"%w\".\"%w\" AS " MV_BASE_ALIAS " WHERE %s LIMIT ?1)",
+      view->schema, view->definition->base->name, condition);
+  mv_bind(&count, 1, mv_integer(most));
+  for (int i = 0; i < slicer->parameter_count; i++)
+    mv_bind(&count, P + i, slicer->parameters[i]);
+  int64_t rows = mv_step(&count) ? mv_column_integer(&count, 0) : most;
+  mv_finish(&count);
+  return rows;
+}
+
 static bool finds_fewer(const mv_view *view, const mv_slicer *slicer, const mv_names *conditions,
                         int64_t most, mv_status *status) {
-  for (size_t i = 0; i < conditions->count && most > 0; i++) {
-    mv_statement count = mv_prepare(
-        view->connection->database, status,
-        "SELECT count(*) FROM (SELECT 1 FROM \"%w\".\"%w\" AS " MV_BASE_ALIAS " WHERE %s LIMIT ?1)",
-        view->schema, view->definition->base->name, conditions->items[i]);
-    mv_bind(&count, 1, mv_integer(most));
-    for (int j = 0; j < slicer->parameter_count; j++)
-      mv_bind(&count, P + j, slicer->parameters[j]);
-    most -= mv_step(&count) ? mv_column_integer(&count, 0) : most;
-    mv_finish(&count);
-  }
+  for (size_t i = 0; i < conditions->count && most > 0; i++)
+    most -= count_rows(view, slicer, conditions->items[i], most, status);
   return conditions->count && most > 0;
 }
 
@@ -137,16 +142,17 @@ mv_names mv_index_conditions(const mv_view *view, const mv_state *state, mv_wind
   return (mv_names){0};
 }
 
-/* The original query would use the index, so the count is always worth a few rows. */
-mv_names mv_sieve_conditions(const mv_view *view, const mv_state *state, mv_slicer *slicer,
-                             mv_arena *arena, mv_status *status) {
-  mv_names conditions = {0};
+int64_t mv_count_sieved(const mv_view *view, const mv_slicer *slicer, int64_t most,
+                        mv_status *status) {
+  return *slicer->sieve && has_time_index(view->definition)
+             ? count_rows(view, slicer, slicer->sieve, most, status)
+             : most;
+}
+
+bool mv_sieve_is_cheaper(const mv_view *view, const mv_state *state, mv_slicer *slicer,
+                         mv_status *status) {
   mv_entry all = {0};
-  if (!*slicer->sieve || !has_time_index(view->definition))
-    return conditions;
-  int64_t cost = cost_of_partials(state, slicer, &all, status);
-  add(&conditions, slicer->sieve, arena, status);
-  return finds_fewer(view, slicer, &conditions, cost < LEAST_COST ? CUT_SHARD_COST : cost, status)
-             ? conditions
-             : (mv_names){0};
+  int64_t cost =
+      has_time_index(view->definition) ? cost_of_partials(state, slicer, &all, status) : 0;
+  return cost >= LEAST_COST && mv_count_sieved(view, slicer, cost, status) < cost;
 }

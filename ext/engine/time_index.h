@@ -11,8 +11,14 @@
 mv_names mv_index_conditions(const mv_view *view, const mv_state *state, mv_window *window,
                              mv_arena *arena, mv_status *status);
 
-/* The same for a slicer whose sieve is exact, and bounds the time column. */
-mv_names mv_sieve_conditions(const mv_view *view, const mv_state *state, mv_slicer *slicer,
-                             mv_arena *arena, mv_status *status);
+/* These two are for a slicer whose sieve is exact, and bounds the time column. */
+
+/* The rows that pass the sieve, counted up to `most`; which is also the answer without an index. */
+int64_t mv_count_sieved(const mv_view *view, const mv_slicer *slicer, int64_t most,
+                        mv_status *status);
+
+/* Whether the sieve, as the only condition of mv_question, is cheaper than the partials. */
+bool mv_sieve_is_cheaper(const mv_view *view, const mv_state *state, mv_slicer *slicer,
+                         mv_status *status);
 
 #endif
