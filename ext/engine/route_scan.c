@@ -117,7 +117,7 @@ static void choose_search(mv_route *route, mv_question *question, bool few_rows)
 
 static void scan(mv_route *route, bool few_rows) {
   const mv_match *match = route->way->match;
-  mv_source sources[MOST_STAND_INS + 1];
+  mv_source sources[MOST_STAND_INS + 1] = {0};
   mv_state states[MOST_STAND_INS + 1];
   constraints list = {0};
   for (size_t i = 0; i < match->key_conditions.count; i++)
