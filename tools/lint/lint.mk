@@ -7,12 +7,12 @@ C_FILES = $(filter %.c %.h,$(FILES))
 PYTHON_FILES = $(filter-out test/%,$(filter %.py,$(FILES)))
 SHELL_FILES = $(filter %.sh .ci/run,$(FILES))
 
-.PHONY: lint lint-format lint-python lint-shell lint-layers lint-exports format
+.PHONY: lint lint-format lint-python lint-shell lint-layers lint-exports lint-unused format
 
-lint: ## Check format, clang-tidy, warnings, types, layers and exported symbols
+lint: ## Check format, clang-tidy, warnings, types, layers, exported symbols and dead code
 	@$(INSTALL_PACKAGES) $(LINT_PACKAGES)
 	@+$(SUBMAKE) -k -O lint-format lint-python lint-shell lint-layers \
-	  $(if $(filter file,$(origin FILES)),lint-exports) \
+	  $(if $(filter file,$(origin FILES)),lint-exports lint-unused) \
 	  $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(FILES)))
 	@echo "Lint passed."
 
@@ -34,6 +34,10 @@ lint-layers:
 
 lint-exports: $(BUILD)/mview.so $(BUILD)/libmview.a
 	tools/lint/exports.sh $^
+
+# In the amalgamation every internal function is static, so the compiler knows which have no caller.
+lint-unused: $(BUILD)/dist/mview.c
+	clang -fsyntax-only -Wunused-function -Wunused-const-variable -Werror $<
 
 $(BUILD)/lint/ext/%: LINT_FLAGS = $(WARNINGS) -Iext
 $(BUILD)/lint/tools/%: LINT_FLAGS = $(WARNINGS) $(TOOL_FLAGS)

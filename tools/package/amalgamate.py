@@ -30,8 +30,6 @@ PRELUDE = """\
 #ifndef SQLITE_CORE
 static const sqlite3_api_routines *sqlite3_api;
 #endif
-/* Some internal functions serve only the tests. */
-#pragma GCC diagnostic ignored "-Wunused-function"
 """
 
 OUR_INCLUDE = re.compile(r'^#include "(.*)"\n', re.M)
