@@ -93,7 +93,13 @@ static mv_object update_trigger(const mv_trigger_plan *plan) {
   mv_draft_changed(&draft, plan->watched);
   mv_put_text(&draft.text, " BEGIN");
   put_mark(&draft, plan, "old");
-  put_new_mark(&draft, plan, key_doubts(plan));
+  const char *key = mv_place_name(plan->table, plan->key);
+  if (is_keyed_by_rowid(plan))
+    mv_put_format(&draft.text,
+                  MV_MARK_FORMAT "CASE WHEN new.\"%w\" <> old.\"%w\" THEN new.\"%w\" END);",
+                  (sqlite3_int64)plan->id, key, key, key);
+  else
+    put_new_mark(&draft, plan, key_doubts(plan));
   return mv_draft_end(&draft, name);
 }
 

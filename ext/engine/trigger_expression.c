@@ -165,29 +165,28 @@ void mv_draft_defaulted(mv_draft *draft, const bool *places) {
   }
 }
 
-/* A chain of ORs is as deep as it is long, and SQLite limits the depth of an expression. */
-enum { LONGEST_CHAIN = 32 };
+static void put_changed(mv_draft *draft, int place) {
+  const char *name = mv_place_name(draft->table, place);
+  mv_affinity affinity = affinity_at(draft->table, place);
+  mv_buffer *text = &draft->text;
+  mv_put_format(text, " WHEN old.\"%w\" IS NOT new.\"%w\" COLLATE BINARY THEN 1", name, name);
+  /* 1 equals 1.0, and 0.0 equals -0.0, which only an untyped column can hold. */
+  if (affinity != MV_AFFINITY_TEXT && place != mv_rowid_place(draft->table))
+    mv_put_format(text, " WHEN typeof(old.\"%w\") <> typeof(new.\"%w\") THEN 1", name, name);
+  if (affinity == MV_AFFINITY_BLOB)
+    mv_put_format(text,
+                  " WHEN new.\"%w\" = 0 COLLATE BINARY AND typeof(new.\"%w\") = 'real' THEN 1",
+                  name, name);
+}
 
+/* A chain of ORs would be as deep as it is long, and a connection that limits the depth of an
+ * expression could then not even read the schema. */
 void mv_draft_changed(mv_draft *draft, const bool *places) {
   const mv_table *table = draft->table;
-  mv_buffer *text = &draft->text;
-  int count = 0;
-  mv_put_text(text, "((");
+  mv_put_text(&draft->text, "CASE WHEN 0 THEN 0");
   for (int i = 0; i <= table->column_count; i++) {
-    if (!places[i] || (i < table->column_count && table->columns[i].generated_sql))
-      continue;
-    const char *name = mv_place_name(table, i);
-    mv_affinity affinity = affinity_at(table, i);
-    if (count)
-      mv_put_text(text, count % LONGEST_CHAIN ? " OR " : ") OR (");
-    count++;
-    mv_put_format(text, "old.\"%w\" IS NOT new.\"%w\" COLLATE BINARY", name, name);
-    /* 1 equals 1.0, and 0.0 equals -0.0, which only an untyped column can hold. */
-    if (affinity != MV_AFFINITY_TEXT && i != mv_rowid_place(table))
-      mv_put_format(text, " OR typeof(old.\"%w\") <> typeof(new.\"%w\")", name, name);
-    if (affinity == MV_AFFINITY_BLOB)
-      mv_put_format(text, " OR new.\"%w\" = 0 COLLATE BINARY AND typeof(new.\"%w\") = 'real'", name,
-                    name);
+    if (places[i] && (i == table->column_count || !table->columns[i].generated_sql))
+      put_changed(draft, i);
   }
-  mv_put_text(text, count ? "))" : "0))");
+  mv_put_text(&draft->text, " ELSE 0 END");
 }

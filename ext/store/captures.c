@@ -21,7 +21,7 @@ static const mv_object shared[] = {
     {MV_MARK_TRIGGER,
      "CREATE TRIGGER \"" MV_MARK_TRIGGER "\" BEFORE INSERT ON _mview_writes BEGIN "
      "INSERT INTO _mview_marks SELECT id, 0, coalesce((SELECT last FROM _mview_shards "
-     "WHERE base = +new.rowid AND last >= new.key ORDER BY last LIMIT 1), tail), new.key, new.key "
+     "WHERE base = +id AND last >= new.key ORDER BY last LIMIT 1), tail), new.key, new.key "
      "FROM _mview_tables WHERE id = new.rowid AND new.key <= tail "
      "ON CONFLICT (base, whole, last) DO UPDATE SET "
      "least = CASE WHEN new.key < least THEN new.key ELSE least END, "
