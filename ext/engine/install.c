@@ -110,7 +110,7 @@ bool mv_install(mv_view *view, bool creating, mv_status *status) {
 
 /* A view that has lost its record may be the one whose history is left, and must go on saying so.
  */
-bool mv_repair(mv_view *view, mv_status *status) {
+static void reinstall(mv_view *view, mv_status *status) {
   mv_arena arena = {0};
   mv_state state;
   mv_record_store records = mv_view_records(view);
@@ -124,5 +124,15 @@ bool mv_repair(mv_view *view, mv_status *status) {
       mv_record_set(&records, id, MV_RECORD_LAYOUT, mv_integer(0), status);
   }
   mv_arena_free(&arena);
+}
+
+/* Rows of mview's own tables can be deleted without any change of the schema, so what this
+ * connection knows of the view may no longer hold. */
+bool mv_repair(mv_view *view, mv_status *status) {
+  mv_schemas_expire(view->connection);
+  mv_view *current = mv_view_reopen(view, status);
+  if (current && mv_view_require(current, status))
+    reinstall(current, status);
+  mv_view_release(current);
   return mv_ok(status);
 }

@@ -27,10 +27,6 @@ bool mv_blocks_are_sound(const mv_view *view, const mv_entries *root, bool histo
   return sound;
 }
 
-static mv_view *reopen(mv_view *view, mv_status *status) {
-  return mv_ok(status) ? mv_view_open(view->connection, view->schema, view->name, status) : NULL;
-}
-
 mv_view *mv_heal(mv_view *view, mv_status *status) {
   mv_arena arena = {0};
   mv_state state;
@@ -43,7 +39,7 @@ mv_view *mv_heal(mv_view *view, mv_status *status) {
     view->damaged = false;
   }
   mv_arena_free(&arena);
-  return reopen(view, status);
+  return mv_view_reopen(view, status);
 }
 
 static int64_t materialize(mv_view *view, int64_t most, mv_status *status) {
@@ -65,12 +61,8 @@ int64_t mv_refresh(mv_view *view, int64_t most, mv_status *status) {
   int64_t built = materialize(healed, most, status);
   if (healed && status->code == MV_DAMAGED) {
     mv_status_clear(status);
-    mv_schemas_expire(healed->connection);
-    mv_view *inspected = reopen(healed, status);
-    if (inspected)
-      mv_repair(inspected, status);
-    mv_view_release(inspected);
-    mv_view *repaired = reopen(healed, status);
+    mv_repair(healed, status);
+    mv_view *repaired = mv_view_reopen(healed, status);
     built = materialize(repaired, most, status);
     mv_view_release(repaired);
   }
@@ -79,9 +71,8 @@ int64_t mv_refresh(mv_view *view, int64_t most, mv_status *status) {
 }
 
 int64_t mv_rebuild(mv_view *view, mv_status *status) {
-  if (mv_view_require(view, status))
-    mv_repair(view, status);
-  mv_view *repaired = reopen(view, status);
+  mv_repair(view, status);
+  mv_view *repaired = mv_view_reopen(view, status);
   int64_t built = repaired ? mv_refresh(repaired, INT64_MAX, status) : 0;
   mv_view_release(repaired);
   return built;

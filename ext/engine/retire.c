@@ -225,8 +225,7 @@ static void on_views(retirement *self, size_t count,
                      void (*step)(retirement *self, mv_view *view, mv_status *status),
                      mv_status *status) {
   for (size_t i = 0; i < count && mv_ok(status); i++) {
-    const mv_view *old = self->views.items[i];
-    mv_view *view = mv_view_open(old->connection, old->schema, old->name, status);
+    mv_view *view = mv_view_reopen(self->views.items[i], status);
     if (view)
       step(self, view, status);
     mv_view_release(view);

@@ -140,6 +140,10 @@ mv_view *mv_view_open(mv_connection *connection, const char *schema, const char 
   return view;
 }
 
+mv_view *mv_view_reopen(const mv_view *view, mv_status *status) {
+  return mv_ok(status) ? mv_view_open(view->connection, view->schema, view->name, status) : NULL;
+}
+
 void mv_view_release(mv_view *view) {
   if (view)
     mv_schema_release(view->home);

@@ -41,6 +41,9 @@ mv_view *mv_view_open(mv_connection *connection, const char *schema, const char 
                       mv_status *status);
 void mv_view_release(mv_view *view);
 
+/* The same view as it is now, with a reference of its own. */
+mv_view *mv_view_reopen(const mv_view *view, mv_status *status);
+
 /* As mv_view_open(), for `name` or `schema.name` as a user gives it. */
 mv_view *mv_view_find(mv_connection *connection, const char *name, mv_status *status);
 

@@ -56,12 +56,17 @@ static void lose_history(mv_state *state) {
 bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_status *status) {
   *state = (mv_state){.options = view->options, .problem = view->problem};
   mv_record_store records = mv_view_records(view);
-  if (!view->id && view->home->has_blocks &&
-      mv_has_stray_history(&records, view->home->has_records, status))
-    lose_history(state);
-  if (!view->id || view->newer_format)
+  if (view->newer_format)
     return mv_ok(status);
-  mv_record record = mv_record_find(&records, MV_RECORD_ID, mv_integer(view->id), arena, status);
+  mv_record record = {0};
+  if (view->id)
+    record = mv_record_find(&records, MV_RECORD_ID, mv_integer(view->id), arena, status);
+  if (!mv_record_integer(&record, MV_RECORD_ID)) {
+    if (view->home->has_blocks && mv_has_stray_history(&records, view->home->has_records, status))
+      lose_history(state);
+    state->problem = mv_ok(&view->fault) ? MV_MISSING_PROBLEM : mv_status_text(&view->fault);
+    return mv_ok(status);
+  }
   if (!mv_record_is_readable(&record, status))
     return false;
   const char *altered = mv_record_text(&record, MV_RECORD_OPTIONS);

@@ -137,7 +137,7 @@ static uint64_t environment_of(const mv_view *view, mv_status *status) {
 
 static void inspect(mv_view *view, const mv_renames *renames, mv_status *status) {
   if (!view->id || !view->home->has_blocks) {
-    view->problem = "its stored partials are missing";
+    view->problem = MV_MISSING_PROBLEM;
   } else if (view->definition->kind == MV_VIEW_SNAPSHOT) {
     mv_watch watch = mv_view_watch(view);
     view->problem = mv_watch_inspect(&watch, &view->arena, status);

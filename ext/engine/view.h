@@ -69,6 +69,7 @@ typedef struct mv_state {
   int64_t built_at;  /* of a snapshot view, in milliseconds since 1970 */
 } mv_state;
 
+#define MV_MISSING_PROBLEM "its stored partials are missing"
 #define MV_DAMAGE_PROBLEM "its stored partials are damaged; mview_rebuild makes them again"
 
 /* The state lives in the arena. */
