@@ -19,6 +19,12 @@ OTHER_VIEWS = [
     create_view("overall", "SELECT count(*), sum(bytes) FROM events"),
 ]
 
+# The least that any capture with a trigger before and after each insert can cost.
+IDLE_TRIGGERS = "".join(
+    f"CREATE TRIGGER idle_{time} {time} INSERT ON events WHEN 0 BEGIN SELECT 1; END;"
+    for time in ("BEFORE", "AFTER")
+)
+
 
 @dataclass(frozen=True)
 class Writer:
@@ -46,6 +52,7 @@ def _writers(run: Run) -> dict[str, Writer]:
     view = "SELECT * FROM per_key"
     return {
         "bare": Writer(""),
+        "idle triggers": Writer(IDLE_TRIGGERS),
         "summary": Writer(summary, kept=merged),
         "one view": Writer(one, True, view),
         "five views": Writer(five, True, view),
@@ -83,7 +90,8 @@ def ingest(run: Run) -> None:
         own, lag = cost("one view")
         result.figures = {"mview": own, "SQLite summary": cost("summary")[0]}
         result.at_least(2)
-        result.note = f"a bare table takes {number(cost('bare')[0])}; {lag}"
+        bare, idle = (number(cost(name)[0]) for name in ("bare", "idle triggers"))
+        result.note = f"a bare table takes {bare}, and {idle} with two idle triggers; {lag}"
     with run.result(table, "Five views, with upkeep", "ns per row") as result:
         own, result.note = cost("five views")
         result.figures = {"mview": own}
