@@ -10,9 +10,8 @@ typedef struct mv_wish {
   bool timed;   /* the SELECT compares or buckets the time column, and does not need it as a key */
   mv_pace pace; /* a time_bucket that divides its `alignment` is never cut by the grouping */
   mv_exprs keys;
-  mv_exprs calls; /* aggregates, with any FILTER; every view counts its rows anyway */
-  mv_exprs
-      filters; /* conditions that may be the view's WHERE, or else need their columns as keys */
+  mv_exprs calls;   /* aggregates, with any FILTER; every view counts its rows anyway */
+  mv_exprs filters; /* conditions that may be the view's WHERE, or else need keys */
 } mv_wish;
 
 /* `time` is the column, as in mv_expr.column, that the view would have as its time, or
