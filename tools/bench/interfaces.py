@@ -13,7 +13,7 @@ from . import questions
 from .databases import fetch, open_sqlite
 from .datasets import DAY, Dataset
 from .questions import PER_HOST, Window, create_view
-from .run import Run
+from .run import TURNS, Run
 from .sides import (
     Failure,
     OnDriver,
@@ -124,16 +124,18 @@ def rewriter(run: Run) -> None:
             sql = PER_HOST.on_table(replace(data, table=table))
             windows = [window for _ in range(10) for window in run.windows(data, 30 * DAY)]
             texts = [with_literals(sql, window.parameters(int)) for window in windows]
-            runs, _ = run.driver(path).query(
-                "SELECT mview_rewrite(:sql)", [{"sql": text} for text in texts]
-            )
+            calls = [{"sql": text} for text in texts]
+            turns = [
+                run.driver(path).query("SELECT mview_rewrite(:sql)", calls)[0] for _ in range(TURNS)
+            ]
             with closing(open_sqlite(path, run.extension)) as connection:
-                for text, (_, [(rewritten,)]) in zip(texts, runs):
+                for text, (_, [(rewritten,)]) in zip(texts, turns[0]):
                     if (rewritten != text) != (table == "events"):
                         raise Failure(f"{text} became {rewritten}")
                     answers = [connection.execute(each).fetchall() for each in (rewritten, text)]
                     require_same(rewritten, answers[0], answers[1])
-            result.figures = {"mview": 1e6 * statistics.median(seconds for seconds, _ in runs)}
+            times = [seconds for turn in turns for seconds, _ in turn]
+            result.figures = {"mview": 1e6 * statistics.median(times)}
             result.under(limit)
 
 

@@ -5,8 +5,8 @@ import random
 import sqlite3
 import statistics
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +18,13 @@ from .report import Result
 from .sides import Driver, Failure, OnDuckdb, OnSqlite, Side, Timed, require_same
 
 FAILURES = (Failure, sqlite3.Error, duckdb.Error, OSError)
+
+# A quick side's turn is over within one slow moment of a shared machine, so it gets several.
+TURNS = 5
+
+
+def _seconds(turn: list[Timed]) -> float:
+    return sum(seconds for seconds, _ in turn)
 
 
 @dataclass
@@ -61,13 +68,15 @@ class Run:
         count = self.repetitions + 1
         return [questions.draw_window(self.chance, data, length, live) for _ in range(count)]
 
-    def _patiently(self, answers: Iterable[Timed], least: int) -> list[Timed]:
+    def _turn(self, side: Side, windows: Sequence[Window], warm: bool, least: int) -> list[Timed]:
         taken: list[Timed] = []
         gc.collect()
-        for answer in answers:
-            taken.append(answer)
-            if len(taken) >= least and sum(seconds for seconds, _ in taken) > self.patience:
-                break
+        batches = [windows] if warm else [[window] for window in windows]
+        with closing(answer for batch in batches for answer in side.answers(batch)) as answers:
+            for answer in answers:
+                taken.append(answer)
+                if len(taken) >= least and _seconds(taken) > self.patience:
+                    break
         return taken
 
     def race(
@@ -78,26 +87,28 @@ class Run:
         The sides take turns over the same windows. The judge is exact, and answers every window
         that another side has answered, so that each answer is checked."""
         judging = sides[judge]
-        runs: dict[str, list[Timed]] = {}
+        turns: dict[str, list[list[Timed]]] = {}
         for side in sorted(sides, key=lambda side: side is judging):
             least = 3 if warm else 2
             if side is judging:
-                windows = windows[: max(map(len, runs.values()))]
+                windows = windows[: max(len(first) for [first] in turns.values())]
                 least = len(windows)
             read_through(side.path)
-            batches = [windows] if warm else [[window] for window in windows]
-            answers = (answer for batch in batches for answer in side.answers(batch))
-            runs[side.name] = self._patiently(answers, least)
-            answers.close()
+            turns[side.name] = [self._turn(side, windows, warm, least)]
+        quick = [side for side in sides if _seconds(turns[side.name][0]) < self.patience / 2]
+        for side in quick * (TURNS - 1):
+            turns[side.name].append(self._turn(side, windows, warm, 2))
+        right = turns[judging.name][0]
         for side in sides:
-            for window, (_, got), (_, wanted) in zip(windows, runs[side.name], runs[judging.name]):
-                if side is not judging:
+            for turn in turns[side.name]:
+                for window, (_, got), (_, wanted) in zip(windows, turn, right):
                     what = f"{side.name} against {judging.name} in {window}"
                     require_same(what, got, wanted, side.tolerance)
-        if not any(rows for _, rows in runs[judging.name]):
+        if not any(rows for _, rows in right):
             raise Failure("every answer is empty, so nothing was checked")
         return {
-            side.name: 1000 * statistics.median(seconds for seconds, _ in runs[side.name][1:])
+            side.name: 1000
+            * statistics.median(seconds for turn in turns[side.name] for seconds, _ in turn[1:])
             for side in sides
         }
 
