@@ -128,10 +128,12 @@ static const rule rules[] = {
     {"key", "k|k|k|g|g|m|upper(k)|g % 2|k COLLATE NOCASE|coalesce(g, [-1])|CAST(g AS TEXT)|g > [1]|"
             "(SELECT name FROM d WHERE d.w = g)"},
     {"term", "{key}|{period}"},
+    /* A variance is rounded, since its last digits would decide the order of ties. */
     {"total",
      "count(*)|count(*)|sum(v)|avg(v)|min(v)|max(x)|total(x)|count(v)|count(id)|count(1)|sum(x)|"
      "count(DISTINCT v)|sum(DISTINCT v)|count(DISTINCT k)|max(g)|sum(g)|avg(g * [2])|count(k)|"
-     "min(note)|max(note COLLATE NOCASE)|var_pop(v)|arg_max(v, id)|approx_count_distinct(v)|"
+     "min(note)|max(note COLLATE NOCASE)|round(var_pop(v) + 3e-7, 5)|arg_max(v, id)|"
+     "approx_count_distinct(v)|"
      "count(*) FILTER (WHERE {which})|sum(v) FILTER (WHERE {when})|total(x) FILTER (WHERE {which})|"
      "count(*) FILTER (WHERE v > 5)|sum(CASE WHEN {which} THEN v ELSE 0 END)|"
      "sum(CASE WHEN {which} THEN v ELSE [{g}] END)|total(iif({when}, x, [0.5]))|count(DISTINCT id)|"
