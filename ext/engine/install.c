@@ -30,21 +30,25 @@ bool mv_renew_triggers(mv_view *view, mv_status *status) {
 }
 
 /* A column of Julian or spreadsheet days, read as seconds, would put every row in early 1970 and
- * raise no error. Whole numbers are left alone: they may be small counts of seconds. */
+ * raise no error. Integers are left alone: they may be small counts of seconds. A spreadsheet's
+ * days are also the seconds of a day's working hours, so they need more evidence. */
 static bool looks_like_days(const mv_view *view, mv_status *status) {
-  enum { SAMPLE = 100 };
+  enum { SAMPLE = 100, FEWEST_SERIALS = 3 };
   if (view->definition->time_input < 0 || view->options.time_unit != MV_UNIT_UNSTATED)
     return false;
   mv_statement times = mv_prepare_times(view, status);
-  bool all = true;
-  bool real = false;
-  for (int i = 0; i < SAMPLE && all && mv_step(&times); i++) {
+  bool julian = true, serial = true;
+  bool real = false, fraction = false;
+  int count = 0;
+  for (; count < SAMPLE && (julian || serial) && mv_step(&times); count++) {
     mv_value time = mv_column_value(&times, 0);
-    all = mv_looks_like_days(&time);
+    julian &= mv_looks_julian(&time);
+    serial &= mv_looks_like_serial(&time);
     real |= time.type != MV_INTEGER;
+    fraction |= mv_time_read(&time, MV_UNIT_SECONDS).instant.nanoseconds != 0;
   }
   mv_finish(&times);
-  return all && real;
+  return (julian && real) || (serial && fraction && count >= FEWEST_SERIALS);
 }
 
 static void store_base(const mv_view *view, int64_t id, mv_status *status) {

@@ -191,15 +191,11 @@ bool mv_looks_julian(const mv_value *value) {
   return (time.form & MV_FORMS_NUMERIC) && year >= 1000 && year <= 3000;
 }
 
-static bool looks_like_serial(const mv_value *value) {
+bool mv_looks_like_serial(const mv_value *value) {
   enum { FIRST_OF_1990 = 32874, FIRST_OF_2060 = 58441 };
   mv_time time = mv_time_read(value, MV_UNIT_SECONDS);
   return (time.form & MV_FORMS_NUMERIC) && time.instant.seconds >= FIRST_OF_1990 &&
          time.instant.seconds < FIRST_OF_2060;
-}
-
-bool mv_looks_like_days(const mv_value *value) {
-  return mv_looks_julian(value) || looks_like_serial(value);
 }
 
 static const char *number_fault(const mv_value *value, mv_unit unit) {
@@ -207,7 +203,7 @@ static const char *number_fault(const mv_value *value, mv_unit unit) {
       [MV_UNIT_MILLISECONDS] = "is too large for seconds; for milliseconds, set time_unit to 'ms'",
       [MV_UNIT_MICROSECONDS] = "is too large for seconds; for microseconds, set time_unit to 'us'",
       [MV_UNIT_NANOSECONDS] = "is too large for seconds; for nanoseconds, set time_unit to 'ns'"};
-  if (unit == MV_UNIT_DOUBTED && looks_like_serial(value))
+  if (unit == MV_UNIT_DOUBTED && mv_looks_like_serial(value))
     return "is in a column that looks like a spreadsheet's day numbers; store (day - 25569) * "
            "86400 instead, or set time_unit to 's' if they are seconds";
   if (unit == MV_UNIT_DOUBTED)

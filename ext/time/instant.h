@@ -103,9 +103,9 @@ static inline mv_time mv_time_read(const mv_value *value, mv_unit unit) {
 /* Whether a number is a Julian day of the years 1000 to 3000. */
 bool mv_looks_julian(const mv_value *value);
 
-/* Whether it is that, or a spreadsheet's day number from 1990 to 2059. As seconds it is in January
- * or February 1970, which is how a column earns MV_UNIT_DOUBTED. */
-bool mv_looks_like_days(const mv_value *value);
+/* Whether it is a spreadsheet's day number from 1990 to 2059. As seconds, either is in January or
+ * February 1970, which is how a column earns MV_UNIT_DOUBTED. */
+bool mv_looks_like_serial(const mv_value *value);
 
 /* Why `value` is unreadable and what to do about it, to follow "the time X " in a message. */
 const char *mv_time_fault(const mv_value *value, mv_unit unit);

@@ -68,8 +68,13 @@ static const char *view_time_zone(const world *w, const view *view) {
   return view->zoned ? w->shape.zone : "UTC";
 }
 
+/* Seconds of the first day of 1970 can pass for a spreadsheet's days. */
+static bool must_state_unit(const world *w) {
+  return w->shape.unit != UNIT_S || (w->shape.origin < DAY && w->now > 0);
+}
+
 static const char *period(world *w, const view *view) {
-  if (!view->zoned && w->shape.unit == UNIT_S)
+  if (!view->zoned && !must_state_unit(w))
     return text(w, "time_bucket('%s', {t})", view->bucket->name);
   return text(w, "time_bucket('%s', {t}, '%s', '%s')", view->bucket->name, view_time_zone(w, view),
               unit_name(w));
@@ -162,7 +167,7 @@ static const char *options_of(world *w, view *view) {
   if (view->bucket && !view->own_bucket)
     options = text(w, "%s, time = {t}, time_bucket = '%s', time_zone = '%s'", options,
                    view->bucket->name, view_time_zone(w, view));
-  if (view->bucket && !view->own_bucket && (w->shape.unit != UNIT_S || CHANCE(50)))
+  if (view->bucket && !view->own_bucket && (must_state_unit(w) || CHANCE(50)))
     options = text(w, "%s, time_unit = %s", options, unit_name(w));
   const char *with_data = CHANCE(80) ? "true" : ONE_OF("deferred", "deferred", "false");
   view->unbuilt = strcmp(with_data, "false") == 0;

@@ -134,6 +134,25 @@ static void the_first_time_decides_the_form_of_buckets_in_any_order_of_scan(void
   }
 }
 
+static void only_several_fractions_pass_for_a_spreadsheets_days(void **state) {
+  static const char *const columns[] = {"(45352.46), (45353), ('45353.5')", "(45352.46), (45353.5)",
+                                        "('38971'), ('38972'), (38973.0)",
+                                        "(45352.46), (45353.5), (60000)"};
+  const char *create = "CREATE VIRTUAL TABLE v USING mview((SELECT count(*) FROM t), time = ts)";
+  for (int i = 0; i < 4; i++) {
+    sqlite3 *db = open_loaded(":memory:");
+    run(db, "CREATE TABLE t(ts); INSERT INTO t VALUES %s", columns[i]);
+    if (i == 0) {
+      assert_error(db, "a spreadsheet's day numbers", "%s", create);
+    } else {
+      run(db, "%s", create);
+      assert_same_rows(db, "SELECT * FROM v(0, 86400)", "SELECT count(*) FROM t");
+      assert_partials_used(db, "v");
+    }
+    close_database(db);
+  }
+}
+
 static void a_changed_shard_is_read_only_where_it_may_matter(void **state) {
   sample self = open_sample("i * 3", "s", "");
   run(self.writer, "UPDATE t SET ts = %d, s = %d WHERE id = 50000", START + 10, START + 10);
@@ -218,6 +237,7 @@ int main(void) {
       cmocka_unit_test(an_edge_reads_a_slice_and_not_its_bucket),
       cmocka_unit_test(the_order_of_a_scan_changes_no_partial),
       cmocka_unit_test(the_first_time_decides_the_form_of_buckets_in_any_order_of_scan),
+      cmocka_unit_test(only_several_fractions_pass_for_a_spreadsheets_days),
       cmocka_unit_test(a_changed_shard_is_read_only_where_it_may_matter),
       cmocka_unit_test(a_changed_shard_keeps_the_slices_that_were_not_written_to),
       cmocka_unit_test(shards_keep_their_size_where_rowids_get_gaps),

@@ -197,8 +197,8 @@ static void explains_numbers_out_of_range(void **state) {
   assert_true(mv_looks_julian(&julian));
   assert_false(mv_looks_julian(&seconds));
   mv_value serial = mv_string("45352.46");
-  assert_true(mv_looks_like_days(&serial) && mv_looks_like_days(&julian));
-  assert_false(mv_looks_like_days(&seconds) || mv_looks_julian(&serial));
+  assert_true(mv_looks_like_serial(&serial));
+  assert_false(mv_looks_like_serial(&seconds) || mv_looks_julian(&serial));
   assert_fault(serial, MV_UNIT_DOUBTED, "a spreadsheet's day numbers");
   assert_fault(mv_string("Now"), MV_UNIT_UNSTATED, "datetime('now')");
 }
