@@ -213,6 +213,30 @@ static void print_conjuncts(const writer *self, const char **keyword, const mv_e
   *keyword = NULL;
 }
 
+/* The conditions on the base table that the route leaves. SQLite tests one as soon as it has its
+ * columns, so one that may fail is made to wait for those, and for `others`, that cannot. */
+static void print_residue(const writer *self, const char **keyword, const mv_exprs *others) {
+  const mv_exprs *residue = &self->match->residue;
+  mv_exprs safe = {0}, failing = {0};
+  for (size_t i = 0; i < residue->count; i++)
+    (void)(mv_may_fail(residue->items[i]) ? MV_PLAN_PUSH(self->planner, failing, residue->items[i])
+                                          : MV_PLAN_PUSH(self->planner, safe, residue->items[i]));
+  print_conjuncts(self, keyword, &safe);
+  for (size_t i = 0; failing.count && i < others->count; i++) {
+    if (!mv_may_fail(others->items[i]))
+      (void)MV_PLAN_PUSH(self->planner, safe, others->items[i]);
+  }
+  if (!failing.count || !safe.count) {
+    print_conjuncts(self, keyword, &failing);
+    return;
+  }
+  mv_put_format(self->printer.out, "%sCASE WHEN ", *keyword ? *keyword : " AND ");
+  *keyword = NULL;
+  mv_print_conjunction(&self->printer, &safe);
+  print_conjuncts(self, keyword, &failing);
+  mv_put_text(self->printer.out, " THEN 1 END");
+}
+
 static void print_from(const writer *self) {
   const mv_needs *needs = self->match->needs;
   const char *where = " WHERE ";
@@ -225,10 +249,10 @@ static void print_from(const writer *self) {
     const char *on = " ON ";
     print_conjuncts(self, &on, &needs->joins[i]);
     if (source == needs->base && needs->optional)
-      print_conjuncts(self, &on, &self->match->residue);
+      print_residue(self, &on, &needs->joins[i]);
   }
   if (!needs->optional)
-    print_conjuncts(self, &where, &self->match->residue);
+    print_residue(self, &where, &needs->residue);
   print_conjuncts(self, &where, &needs->residue);
   mv_expr *having = self->core->having;
   if (having && self->match->direct)

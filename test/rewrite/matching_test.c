@@ -180,6 +180,24 @@ static void a_view_may_fail_on_rows_that_the_query_skips(void **state) {
   close_database(db);
 }
 
+static void a_condition_that_may_fail_waits_for_the_join(void **state) {
+  sqlite3 *db = open_loaded(":memory:");
+  run(db, "CREATE TABLE log(kind, body); CREATE TABLE kinds(kind PRIMARY KEY, parsed);"
+          "INSERT INTO log VALUES ('json', '{\"n\":1}'), ('text', 'hello'), ('mixed', 'hello');"
+          "INSERT INTO log SELECT a.* FROM log AS a, log, log, log;"
+          "CREATE INDEX by_kind ON log(kind);"
+          "INSERT INTO kinds VALUES ('json', 1), ('text', 0), ('mixed', 2);"
+          "CREATE VIRTUAL TABLE counts USING mview((SELECT kind, body, count(*) FROM log "
+          "GROUP BY 1, 2))");
+  assert_routed(db, "counts",
+                "SELECT count(*) FROM kinds CROSS JOIN log USING (kind) "
+                "WHERE kinds.kind IN (SELECT kind FROM kinds WHERE parsed = 1) AND body ->> 'n'");
+  assert_routed(db, "counts",
+                "SELECT count(*) FROM kinds CROSS JOIN log USING (kind) "
+                "WHERE parsed AND json_valid(body) AND body ->> 'n'");
+  close_database(db);
+}
+
 static void a_case_within_an_aggregate_picks_cells(void **state) {
   const char *others[] = {"0", "NULL", "0.0", "-3", "'2x'"};
   for (size_t i = 0; i < sizeof others / sizeof *others; i++)
@@ -265,6 +283,7 @@ int main(void) {
       cmocka_unit_test(a_snapshot_view_answers_its_own_text),
       cmocka_unit_test(what_cannot_be_proved_equal_is_left_alone),
       cmocka_unit_test(a_view_may_fail_on_rows_that_the_query_skips),
+      cmocka_unit_test(a_condition_that_may_fail_waits_for_the_join),
       cmocka_unit_test(a_case_within_an_aggregate_picks_cells),
       cmocka_unit_test(distinct_needs_no_order_where_none_shows),
       cmocka_unit_test(a_string_in_double_quotes_stays_a_string),
