@@ -51,7 +51,8 @@ struct mv_builder {
   size_t zone_rows;
   uint64_t zone_bit;
   streak streak;
-  bool out_of_order; /* SQLite did not give the rows in key order */
+  bool fell, rose; /* the key, from some row to the next */
+  bool backwards;  /* it fell in some shard, as it does in a DESC index */
   mv_buffer block;
 };
 
@@ -80,7 +81,8 @@ static inline uint64_t observe_zone(mv_builder *self, const mv_time *time, const
   bool first = !self->zones.count;
   mv_row_zone *zone = first ? NULL : &self->zones.items[self->zones.count - 1];
   int order = first ? 1 : compare(key, &zone->last);
-  self->out_of_order |= order < 0;
+  self->fell |= order < 0;
+  self->rose |= !first && order > 0;
   if (first || (self->zone_rows >= self->sizes.zone && order > 0)) {
     mv_row_zone fresh = {.first_second = first ? 0 : zone->last_second};
     fresh.last_second = fresh.first_second;
@@ -181,6 +183,7 @@ static uint32_t observe(mv_row_observer *observer, uint32_t slot, const mv_time 
   if (same->rows_left > 0 && slot == same->slot && time->form == MV_FORM_INTEGER &&
       key->type == MV_INTEGER && stored->integer >= same->span->greatest.integer &&
       key->integer >= same->zone->last.integer) {
+    self->rose |= key->integer > same->zone->last.integer;
     same->rows_left--;
     same->span->rows++;
     same->span->last = time->instant;
@@ -280,15 +283,23 @@ static void start_block(mv_builder *self) {
   mv_arena_free(&self->scratch);
   self->buckets.count = self->slices.count = self->latest.count = self->zones.count =
       self->block.size = 0;
-  self->out_of_order = false;
+  self->fell = self->rose = false;
   self->streak.rows_left = 0;
+}
+
+/* Rows that all have one key may have come backwards too. */
+static bool came_in_order(mv_builder *self) {
+  return !has_recoded_keys(self) &&
+         (self->rose || self->view->capture.key_is_rowid || !self->zones.count);
 }
 
 /* The same rows must give the same bytes, whatever order SQLite's planner prefers today. */
 mv_built mv_build(mv_builder *self, mv_range range) {
   start_block(self);
-  mv_feed_range(self->feed, &range, NULL);
-  if (self->out_of_order) {
+  if (!self->backwards)
+    mv_feed_range(self->feed, &range, NULL);
+  self->backwards |= self->fell;
+  if (mv_ok(self->status) && (self->backwards || !came_in_order(self))) {
     start_block(self);
     mv_feed_in_key_order(self->feed, &range);
   }
