@@ -85,7 +85,8 @@ static const char *with_gaps_filled(world *w, const question *q, const char *row
   const view *view = q->view;
   const char *same_group = "1", *columns = "at AS start";
   for (int i = 0; i < view->key_count; i++) {
-    same_group = text(w, "%s AND f.c%d IS seen.c%d", same_group, i, i);
+    /* The plus keeps it out of an automatic index, where SQLite 3.40 misses RTRIM's equal keys. */
+    same_group = text(w, "%s AND +f.c%d IS seen.c%d", same_group, i, i);
     columns = text(w, "%s, seen.c%d AS c%d", columns, i, i);
   }
   for (int i = view->key_count; i < view->term_count; i++)
