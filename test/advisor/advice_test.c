@@ -214,10 +214,14 @@ static void any_allocation_may_fail(void **state) {
     int code = sqlite3_exec(db, "SELECT * FROM mview_tune()", NULL, NULL, NULL);
     failed = stop_failing_allocations();
     assert_true(code == SQLITE_OK || (failed && code == SQLITE_NOMEM));
-    assert_int_equal(query_integer(db, "SELECT count(*) FROM mview_list()"), code == SQLITE_OK);
-    if (code == SQLITE_OK)
-      run(db, "CREATE TEMP TABLE n AS SELECT name FROM mview_list(); "
-              "SELECT * FROM mview_drop((SELECT name FROM n)); DROP TABLE n");
+    /* Memory can also run out for the report of work that is done. */
+    int64_t views = query_integer(db, "SELECT count(*) FROM mview_list()");
+    assert_in_range(views, code == SQLITE_OK, 1);
+    if (!views)
+      continue;
+    assert_rows(db, "'fresh'", "SELECT state FROM mview_list JOIN _mview_tuned USING (name)");
+    run(db, "CREATE TEMP TABLE n AS SELECT name FROM mview_list(); "
+            "SELECT * FROM mview_drop((SELECT name FROM n)); DROP TABLE n");
   }
   close_database(db);
 }
