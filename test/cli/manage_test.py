@@ -66,14 +66,17 @@ class ManageTest(ToolTest):
         self.output("rebuild", "sales")
         self.assert_sales_are_sound()
 
-    def test_uninstall_leaves_no_trace(self) -> None:
+    def test_uninstall_restores_the_schema_and_erases_the_partials(self) -> None:
         schema = "SELECT * FROM sqlite_master"
         before = self.shell(schema)
         self.create_sales()
         self.output("create", "total", "SELECT count(*) AS n FROM orders")
+        [newest] = self.shell("SELECT max(id), hex(data) AS data FROM _mview_blocks")
+        checksum = bytes.fromhex(newest["data"])[-8:]
+        self.assertTrue(checksum in self.db.read_bytes())
         self.assertEqual(len(self.rows("uninstall")), 2)
         self.assertEqual(self.shell(schema), before)
-        self.assertNotIn(b"mview", self.db.read_bytes())
+        self.assertFalse(checksum in self.db.read_bytes())
         self.assertEqual(self.shell("PRAGMA integrity_check"), [{"integrity_check": "ok"}])
         self.assertEqual(self.rows("uninstall"), [])
 

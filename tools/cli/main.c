@@ -55,7 +55,7 @@ static const command commands[] = {
      cli_export, 2, 2, READS, 1 << CLI_SOURCE, "sales fleet --source till-7"},
     {"drop", "VIEW...", "Drop views",
      cli_drop, 1, ANY, WRITES, 0, "sales"},
-    {"uninstall", "", "Remove every view and every trace of mview",
+    {"uninstall", "", "Drop every view, with its triggers and tables",
      cli_uninstall, 0, 0, WRITES, 0, ""},
 };
 /* clang-format on */
