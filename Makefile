@@ -6,8 +6,13 @@ CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 JOBS ?= 2
 
+# GCC builds mview. Clang lints, fuzzes and builds for other platforms.
+LLVM := 22
+CLANG := clang-$(LLVM)
+
+STANDARD := -std=c23
 WARNINGS := -Wall -Wextra -Wconversion
-MV_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -Iinclude -MMD -MP $(CPPFLAGS) $(CFLAGS)
+MV_CFLAGS = $(STANDARD) -fPIC -fvisibility=hidden -Iinclude -MMD -MP $(CPPFLAGS) $(CFLAGS)
 TOOL_FLAGS := -D_GNU_SOURCE
 TEST_FLAGS := -Iext -Itest -DSQLITE_CORE -D_GNU_SOURCE
 LIBS = -lsqlite3 -lm -pthread
@@ -19,7 +24,7 @@ STATIC_OBJECTS := $(SOURCES:%.c=$(BUILD)/static/%.o)
 # A target that needs Debian packages installs them first, and then builds through $(SUBMAKE).
 # INSTALL_PACKAGES=true skips that step.
 INSTALL_PACKAGES ?= tools/setup/packages.sh
-BUILD_PACKAGES := gcc libc6-dev binutils libsqlite3-dev libxxhash-dev
+BUILD_PACKAGES := libc6-dev binutils libsqlite3-dev libxxhash-dev
 SUBMAKE = $(MAKE) --no-print-directory -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
 # $(call conda_create,DIR,SPECS) installs programs from conda-forge into DIR.

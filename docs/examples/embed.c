@@ -14,24 +14,24 @@ static void check(int code, const char *error) {
 }
 
 static void execute(sqlite3 *db, const char *sql) {
-  char *error = NULL;
-  int code = sqlite3_exec(db, sql, NULL, NULL, &error);
+  char *error = nullptr;
+  int code = sqlite3_exec(db, sql, nullptr, nullptr, &error);
   check(code, error);
 }
 
 static sqlite3 *open_database(const char *path) {
-  sqlite3 *db = NULL;
-  check(sqlite3_open(path, &db), NULL);
+  sqlite3 *db = nullptr;
+  check(sqlite3_open(path, &db), nullptr);
   sqlite3_busy_timeout(db, 10000); /* the supervisor writes too, briefly */
   execute(db, "PRAGMA journal_mode = WAL");
   return db;
 }
 
 static int number(sqlite3 *db, const char *sql) {
-  sqlite3_stmt *query = NULL;
-  check(sqlite3_prepare_v2(db, sql, -1, &query, NULL), NULL);
+  sqlite3_stmt *query = nullptr;
+  check(sqlite3_prepare_v2(db, sql, -1, &query, nullptr), nullptr);
   int value = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int(query, 0) : 0;
-  check(sqlite3_finalize(query), NULL);
+  check(sqlite3_finalize(query), nullptr);
   return value;
 }
 
@@ -46,27 +46,27 @@ static void write_orders(const char *path) {
 
 static void print_sales(sqlite3 *db, sqlite3_int64 since) {
   const char *sql = "SELECT product, count(*), sum(price) FROM orders WHERE ts >= ? GROUP BY 1";
-  sqlite3_stmt *query = NULL;
-  check(mview_prepare(db, sql, -1, 0, &query, NULL), NULL);
+  sqlite3_stmt *query = nullptr;
+  check(mview_prepare(db, sql, -1, 0, &query, nullptr), nullptr);
   sqlite3_bind_int64(query, 1, since);
   while (sqlite3_step(query) == SQLITE_ROW)
     printf("%s %d %.1f\n", (const char *)sqlite3_column_text(query, 0),
            sqlite3_column_int(query, 1), sqlite3_column_double(query, 2));
-  check(sqlite3_finalize(query), NULL);
+  check(sqlite3_finalize(query), nullptr);
 }
 
 int main(int argc, char **argv) {
   const char *path = argc > 1 ? argv[1] : "embed.db";
-  char *error = NULL;
+  char *error = nullptr;
   sqlite3 *db = open_database(path);
-  int code = sqlite3_mview_init(db, &error, NULL);
+  int code = sqlite3_mview_init(db, &error, nullptr);
   check(code, error);
   execute(db, "CREATE TABLE orders(ts INTEGER, product TEXT, price REAL);"
               "CREATE VIRTUAL TABLE sales USING mview("
               "  (SELECT product, sum(price) FROM orders GROUP BY product), time = ts)");
 
-  mview_supervisor *supervisor = NULL;
-  code = mview_supervisor_start(path, NULL, &supervisor, &error);
+  mview_supervisor *supervisor = nullptr;
+  code = mview_supervisor_start(path, nullptr, &supervisor, &error);
   check(code, error);
   write_orders(path);
 

@@ -48,7 +48,7 @@ static bool try_joining(const cluster *old, mv_demand *demand, cluster *joined,
 
 static void place(clusters *all, mv_demand *demand, const mv_planner *planner) {
   double least_added = demand->own.estimate.bytes + upkeep_bytes * table_rows(demand);
-  cluster *chosen = NULL, best = {0}, joined;
+  cluster *chosen = nullptr, best = {}, joined;
   for (size_t i = 0; i < all->count && least_added > 0; i++) {
     if (!try_joining(&all->items[i], demand, &joined, planner))
       continue;
@@ -89,7 +89,7 @@ static void put_slug(mv_buffer *out, const char *text, size_t most) {
 static const char *stem_of(const mv_design *candidate, const mv_planner *planner) {
   enum { LONGEST = 56 };
   const mv_view_draft *draft = &candidate->draft;
-  mv_buffer out = {0};
+  mv_buffer out = {};
   put_slug(&out, draft->sample->table->name, LONGEST / 2);
   mv_put_text(&out, out.size ? "" : "rows");
   for (size_t i = 0; i < draft->keys.count && out.size < LONGEST; i++) {
@@ -159,14 +159,14 @@ static void propose(mv_connection *connection, mv_advice *advice, const cluster 
 
 mv_advice mv_advise(mv_connection *connection, const mv_workload *workload, mv_arena *arena,
                     mv_status *status) {
-  mv_advice advice = {0};
+  mv_advice advice = {};
   mv_planner planner = {mv_catalog_open(connection->database, arena, status), &connection->registry,
                         arena, status};
   if (!mv_ok(status))
     return advice;
   mv_demands demands = mv_find_demands(connection, workload, &advice, &planner);
   uint32_t *order = mv_sorted_indexes(demands.count, by_size, demands.items, status);
-  clusters all = {0};
+  clusters all = {};
   for (size_t i = 0; i < demands.count && mv_ok(status); i++)
     place(&all, demands.items[order[i]], &planner);
   sqlite3_free(order);
@@ -176,7 +176,7 @@ mv_advice mv_advise(mv_connection *connection, const mv_workload *workload, mv_a
 }
 
 const char *mv_proposal_ddl(const mv_proposal *proposal, mv_arena *arena, mv_status *status) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_put_text(&out, "CREATE VIRTUAL TABLE ");
   if (!mv_same_name(proposal->schema, "main"))
     mv_put_format(&out, "\"%w\".", proposal->schema);

@@ -43,14 +43,14 @@ bool mv_draft_merge(const mv_view_draft *a, const mv_view_draft *b, mv_view_draf
     mv_draft_add(&merged->keys, b->keys.items[i], planner);
   for (size_t i = 0; i < b->calls.count; i++)
     mv_draft_add(&merged->calls, b->calls.items[i], planner);
-  merged->filters = (mv_name_list){0};
+  merged->filters = (mv_name_list){};
   merge_filters(a, b, merged, planner);
   merge_filters(b, a, merged, planner);
   return mv_ok(planner->status);
 }
 
 static const char *print_select(const mv_view_draft *draft, const mv_planner *planner) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_put_text(&out, "SELECT ");
   for (size_t i = 0; i < draft->keys.count; i++) {
     const char *key = draft->keys.items[i];
@@ -96,7 +96,7 @@ static int64_t choose_bucket(const mv_estimator *estimator, mv_pace pace) {
 static double cost_of(const mv_demand *demand, const mv_offer *offer, const mv_estimate *estimate,
                       const mv_planner *planner) {
   const mv_match *match =
-      mv_ok(planner->status) ? mv_match_view(demand->needs, offer, false, planner) : NULL;
+      mv_ok(planner->status) ? mv_match_view(demand->needs, offer, false, planner) : nullptr;
   return match && !match->refusal ? mv_cost_through(estimate, match->pace) : INFINITY;
 }
 
@@ -107,7 +107,7 @@ static const mv_definition *analyze(const mv_design *candidate, const mv_planner
                                  .options = candidate->options,
                                  .catalog = planner->catalog,
                                  .registry = planner->registry};
-  mv_status refusal = {0};
+  mv_status refusal = {};
   const mv_definition *definition = mv_definition_analyze(&source, planner->arena, &refusal);
   if (refusal.code != SQLITE_ERROR)
     mv_status_move(planner->status, &refusal);
@@ -128,11 +128,11 @@ static mv_options options_of(const mv_view_draft *draft) {
 
 bool mv_weigh_draft(const mv_view_draft *draft, mv_demand *const *demands, size_t count,
                     mv_design *candidate, double *costs, const mv_planner *planner) {
-  *candidate = (mv_design){*draft, print_select(draft, planner), options_of(draft), {0}};
-  mv_arena arena = {0};
+  *candidate = (mv_design){*draft, print_select(draft, planner), options_of(draft), {}};
+  mv_arena arena = {};
   mv_planner scratch = *planner;
   scratch.arena = &arena;
-  const mv_definition *definition = candidate->select ? analyze(candidate, &scratch) : NULL;
+  const mv_definition *definition = candidate->select ? analyze(candidate, &scratch) : nullptr;
   mv_estimator estimator;
   bool possible = definition &&
                   mv_estimator_open(&estimator, draft->sample, definition, &arena, planner->status);
@@ -151,7 +151,7 @@ bool mv_weigh_draft(const mv_view_draft *draft, mv_demand *const *demands, size_
 
 double mv_cost_through_view(const mv_demand *demand, const mv_definition *definition, mv_unit unit,
                             const mv_planner *planner) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_planner scratch = *planner;
   scratch.arena = &arena;
   int64_t seconds = definition->options.time_bucket.length.seconds;

@@ -25,7 +25,7 @@ static mv_table_sample *sample_of(finder *self, const mv_table *table) {
       return self->samples.items[i];
   mv_table_sample *sample =
       mv_sample_open(self->connection->database, table, planner->arena, planner->status);
-  return sample && MV_PLAN_PUSH(planner, self->samples, sample) ? sample : NULL;
+  return sample && MV_PLAN_PUSH(planner, self->samples, sample) ? sample : nullptr;
 }
 
 static bool can_serve(const mv_view *view, const mv_table *table, const mv_planner *planner) {
@@ -41,7 +41,7 @@ static bool is_served(finder *self, const mv_demand *demand) {
   const mv_table *table = demand->needs->base->table;
   mv_schema *schema = mv_schema_open(self->connection, table->schema, false, planner->status);
   double least = fmin(demand->plain_cost / 2, fmax(4 * demand->own_cost, MV_SMALL_COST));
-  const char *best = NULL;
+  const char *best = nullptr;
   for (size_t i = 0; schema && i < schema->items.count; i++) {
     const mv_view *view = mv_schema_view(schema, i, planner->status);
     if (!view || !can_serve(view, table, planner))
@@ -63,18 +63,18 @@ static void add_core(finder *self, const mv_query *statement, const mv_core *cor
   const mv_shape *shape = mv_shape_of(statement, core, planner);
   if (!shape || shape->refusal || shape->kind == MV_SHAPE_ROWS)
     return;
-  const mv_from *base = NULL;
-  mv_table_sample *largest = NULL;
+  const mv_from *base = nullptr;
+  mv_table_sample *largest = nullptr;
   for (size_t i = 0; i < shape->core->sources.count; i++) {
     const mv_from *source = shape->core->sources.items[i];
     bool ordinary = source->table && source->table->kind == MV_TABLE_ORDINARY;
-    mv_table_sample *sample = ordinary ? sample_of(self, source->table) : NULL;
+    mv_table_sample *sample = ordinary ? sample_of(self, source->table) : nullptr;
     if (sample && (!largest || sample->table_rows > largest->table_rows)) {
       largest = sample;
       base = source;
     }
   }
-  mv_demand *demand = base ? MV_NEW(planner->arena, mv_demand, 1, planner->status) : NULL;
+  mv_demand *demand = base ? MV_NEW(planner->arena, mv_demand, 1, planner->status) : nullptr;
   if (!demand)
     return;
   *demand = (mv_demand){
@@ -90,7 +90,7 @@ const mv_query *mv_read_query(const char *sql, const mv_planner *planner, mv_sta
     return query;
   if (problem->code != SQLITE_ERROR)
     mv_status_move(planner->status, problem);
-  return NULL;
+  return nullptr;
 }
 
 mv_demands mv_find_demands(mv_connection *connection, const mv_workload *workload,
@@ -98,9 +98,9 @@ mv_demands mv_find_demands(mv_connection *connection, const mv_workload *workloa
   finder self = {.connection = connection, .planner = planner, .advice = advice};
   bool read_any = false;
   for (size_t i = 0; i < workload->queries.count && mv_ok(planner->status); i++) {
-    mv_status problem = {0};
+    mv_status problem = {};
     const mv_query *query = mv_read_query(workload->queries.items[i].sql, planner, &problem);
-    read_any |= query != NULL;
+    read_any |= query != nullptr;
     if (!query && !advice->first_problem)
       advice->first_problem =
           mv_arena_printf(planner->arena, planner->status, "%s", mv_status_text(&problem));
@@ -112,6 +112,6 @@ mv_demands mv_find_demands(mv_connection *connection, const mv_workload *workloa
     }
   }
   if (read_any)
-    advice->first_problem = NULL;
+    advice->first_problem = nullptr;
   return self.demands;
 }

@@ -17,7 +17,7 @@ typedef struct design {
 } design;
 
 static const char *print_bare(const designer *self, const mv_expr *expr) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_print(&(mv_printer){.out = &out, .labels = mv_no_labels}, expr);
   return mv_buffer_finish(&out, self->planner->arena, self->planner->status);
 }
@@ -50,7 +50,7 @@ static design weigh(const designer *self, mv_view_draft draft, const mv_wish *wi
                     const bool *kept) {
   for (size_t i = 0; i < wish->filters.count; i++) {
     const mv_exprs filter = {&wish->filters.items[i], 1, 1};
-    mv_exprs columns = {0};
+    mv_exprs columns = {};
     add_columns(self, &columns, &filter);
     add_each(self, kept[i] ? &draft.filters : &draft.keys, kept[i] ? &filter : &columns);
   }
@@ -91,7 +91,7 @@ static design design_with_time(const designer *self, const mv_expr *column) {
   const mv_needs *needs = self->demand->needs;
   const mv_sampled_time *time = mv_sample_times(
       self->sample, mv_sample_column_sql(self->sample, mv_column_name(column), status), status);
-  mv_wish wish = {0};
+  mv_wish wish = {};
   if (time && time->usable)
     wish = mv_wish_of(needs, column->column, time->unit, self->planner);
   if (!time || !time->usable ||
@@ -125,7 +125,7 @@ bool mv_design_for(mv_demand *demand, mv_table_sample *sample, const mv_planner 
   const designer self = {demand, sample, planner};
   demand->plain_cost = mv_cost_without_view(sample, demand->needs, planner->status);
   mv_wish timeless = mv_wish_of(demand->needs, MV_COLUMN_UNKNOWN, MV_UNIT_UNSTATED, planner);
-  mv_exprs columns = {0};
+  mv_exprs columns = {};
   add_columns(&self, &columns, &timeless.keys);
   add_columns(&self, &columns, &timeless.filters);
   if (sample->time_order >= 0)

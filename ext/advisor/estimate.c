@@ -29,7 +29,7 @@ static const mv_sampled *sample_input(const mv_estimator *estimator, const char 
                                mv_arena_printf(estimator->arena, estimator->status,
                                                "CASE WHEN %s THEN %s END", filter, sql),
                                estimator->status);
-  return sampled && !sampled->failed ? sampled : NULL;
+  return sampled && !sampled->failed ? sampled : nullptr;
 }
 
 static const mv_sampled *input_at(const mv_estimator *estimator, int input) {
@@ -39,7 +39,7 @@ static const mv_sampled *input_at(const mv_estimator *estimator, int input) {
 bool mv_estimator_open(mv_estimator *estimator, mv_table_sample *sample,
                        const mv_definition *definition, mv_arena *arena, mv_status *status) {
   uint64_t *groups = MV_NEW(arena, uint64_t, sample->count, status);
-  *estimator = (mv_estimator){sample, definition, groups, 0, NULL, arena, status};
+  *estimator = (mv_estimator){sample, definition, groups, 0, nullptr, arena, status};
   const mv_sampled *passes = mv_sample_values(
       sample,
       definition->filter
@@ -62,9 +62,9 @@ bool mv_estimator_open(mv_estimator *estimator, mv_table_sample *sample,
   }
   const mv_sampled_time *time =
       definition->time_input < 0
-          ? NULL
+          ? nullptr
           : mv_sample_times(sample, definition->inputs.items[definition->time_input].sql, status);
-  estimator->seconds = time ? time->seconds : NULL;
+  estimator->seconds = time ? time->seconds : nullptr;
   return mv_ok(status);
 }
 
@@ -72,7 +72,7 @@ bool mv_estimator_open(mv_estimator *estimator, mv_table_sample *sample,
 static double count_distinct(const mv_estimator *estimator, int64_t bucket,
                              const mv_sampled *members) {
   size_t count = estimator->sample->count;
-  mv_dictionary seen = {0};
+  mv_dictionary seen = {};
   for (size_t row = 0; row < count && mv_ok(estimator->status); row++) {
     uint64_t hash = estimator->groups[row];
     if (!hash)
@@ -89,18 +89,18 @@ static double count_distinct(const mv_estimator *estimator, int64_t bucket,
 }
 
 double mv_estimate_cells(const mv_estimator *estimator, int64_t bucket) {
-  return count_distinct(estimator, bucket, NULL);
+  return count_distinct(estimator, bucket, nullptr);
 }
 
 /* Exact sets and sketches grow with the different values of their argument. */
 static bool has_members(const mv_partial_kind *kind) {
-  return kind == mv_aggregate_find(NULL, "count", 1, true)->partial ||
-         kind == mv_aggregate_find(NULL, "approx_count_distinct", 1, false)->partial ||
-         kind == mv_aggregate_find(NULL, "approx_percentile", 2, false)->partial;
+  return kind == mv_aggregate_find(nullptr, "count", 1, true)->partial ||
+         kind == mv_aggregate_find(nullptr, "approx_count_distinct", 1, false)->partial ||
+         kind == mv_aggregate_find(nullptr, "approx_percentile", 2, false)->partial;
 }
 
 static double member_bytes(const mv_partial_kind *kind, const mv_sampled *values) {
-  bool exact = kind == mv_aggregate_find(NULL, "count", 1, true)->partial;
+  bool exact = kind == mv_aggregate_find(nullptr, "count", 1, true)->partial;
   return exact ? fmax(values->bytes - 1.5, 0.5) : 1;
 }
 
@@ -110,9 +110,9 @@ static double state_bytes(const mv_estimator *estimator, const mv_partial *parti
     const mv_sampled *argument = input_at(estimator, partial->arguments[i]);
     bytes += argument ? fmin(argument->bytes, 3) : 0; /* most reals pack as decimals */
   }
-  if (partial->kind == mv_aggregate_find(NULL, "var_pop", 1, false)->partial)
+  if (partial->kind == mv_aggregate_find(nullptr, "var_pop", 1, false)->partial)
     return 25;
-  return partial->kind == mv_aggregate_find(NULL, "count", 1, false)->partial ? 0.5 : bytes;
+  return partial->kind == mv_aggregate_find(nullptr, "count", 1, false)->partial ? 0.5 : bytes;
 }
 
 /* For each row of the table. Each bucket of each shard keeps its least and its greatest time. */
@@ -125,7 +125,7 @@ static double bucket_bytes(const mv_estimator *estimator, int64_t bucket) {
   for (size_t row = 0; row < sample->count; row++)
     keyless.groups[row] = estimator->groups[row] ? combine(0, row / MV_RUN_ROWS) : 0;
   const mv_sampled *time = input_at(estimator, estimator->definition->time_input);
-  return time ? count_distinct(&keyless, bucket, NULL) * (4 + 2 * time->bytes) : 0;
+  return time ? count_distinct(&keyless, bucket, nullptr) * (4 + 2 * time->bytes) : 0;
 }
 
 mv_estimate mv_estimate_view(const mv_estimator *estimator, int64_t bucket) {
@@ -143,7 +143,7 @@ mv_estimate mv_estimate_view(const mv_estimator *estimator, int64_t bucket) {
   for (size_t i = 0; i < definition->partials.count; i++) {
     const mv_partial *partial = &definition->partials.items[i];
     const mv_sampled *values =
-        has_members(partial->kind) ? input_at(estimator, partial->arguments[0]) : NULL;
+        has_members(partial->kind) ? input_at(estimator, partial->arguments[0]) : nullptr;
     double members = values ? count_distinct(estimator, bucket, values) : 0;
     estimate.by_bucket += members * cost_of_member;
     estimate.by_shard += members * cost_of_member;
@@ -171,7 +171,7 @@ static const mv_expr *probed_column(const mv_needs *needs, const mv_expr *condit
         mv_leads_index(column))
       return column;
   }
-  return NULL;
+  return nullptr;
 }
 
 double mv_cost_without_view(mv_table_sample *sample, const mv_needs *needs, mv_status *status) {
@@ -181,8 +181,8 @@ double mv_cost_without_view(mv_table_sample *sample, const mv_needs *needs, mv_s
     const mv_sampled *values =
         column ? mv_sample_values(
                      sample, mv_sample_column_sql(sample, mv_column_name(column), status), status)
-               : NULL;
-    mv_dictionary seen = {0};
+               : nullptr;
+    mv_dictionary seen = {};
     for (size_t row = 0; values && row < sample->count; row++)
       mv_dictionary_add(&seen, (mv_bytes){(const uint8_t *)&values->hashes[row], sizeof(uint32_t)},
                         status);

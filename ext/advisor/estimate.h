@@ -8,7 +8,7 @@
 #include "plan/steps.h"
 
 /* Up to this cost, fewer and more general views count for more than speed. */
-#define MV_SMALL_COST 0.07
+static constexpr double MV_SMALL_COST = 0.07;
 
 /* The sampled rows of one definition. */
 typedef struct mv_estimator {

@@ -29,7 +29,7 @@ static void count_in(mv_history_list *list, const char *text, uint64_t query, in
   uint64_t hash = mv_hash_text(0, text);
   if (count_again(list, hash, query, now))
     return;
-  mv_status status = {0};
+  mv_status status = {};
   mv_history_entry entry = {hash, query, sqlite3_mprintf("%s", text), 1, now};
   if (entry.text && list->count == MV_HISTORY_SIZE)
     *make_way(list) = entry;
@@ -68,5 +68,5 @@ void mv_history_free(mv_history *history) {
   free_list(&history->shapes);
   free_list(&history->uses);
   mv_buffer_free(&history->scratch);
-  *history = (mv_history){0};
+  *history = (mv_history){};
 }

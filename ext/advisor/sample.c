@@ -60,7 +60,7 @@ static const mv_index *primary_key(const mv_table *table) {
   for (int i = 0; table->without_rowid && i < table->index_count; i++)
     if (table->indexes[i].primary)
       return &table->indexes[i];
-  return NULL;
+  return nullptr;
 }
 
 /* The order is stated in full, or a covering index could give each expression other rows. */
@@ -79,7 +79,7 @@ static void take_first_rows(mv_table_sample *sample, mv_buffer *rows) {
 
 static void choose_rows(mv_table_sample *sample, mv_status *status) {
   const mv_table *table = sample->table;
-  mv_buffer rows = {0};
+  mv_buffer rows = {};
   mv_put_format(&rows, "FROM \"%w\".\"%w\" AS " MV_BASE_ALIAS, table->schema, table->name);
   if (sample->table_rows > MOST_ROWS && table->rowid_name)
     spread_runs(sample, &rows, status);
@@ -111,7 +111,7 @@ mv_table_sample *mv_sample_open(mv_database *database, const mv_table *table, mv
                                 mv_status *status) {
   mv_table_sample *sample = MV_NEW(arena, mv_table_sample, 1, status);
   if (!sample)
-    return NULL;
+    return nullptr;
   *sample =
       (mv_table_sample){.table = table, .time_order = -1, .database = database, .arena = arena};
   measure_rows(sample, status);
@@ -119,7 +119,7 @@ mv_table_sample *mv_sample_open(mv_database *database, const mv_table *table, mv
   sample->time_order = find_time_in_key(sample, status);
   if (sample->time_order >= 0)
     choose_rows(sample, status);
-  return mv_ok(status) ? sample : NULL;
+  return mv_ok(status) ? sample : nullptr;
 }
 
 typedef void value_reader(void *context, size_t row, const mv_value *value);
@@ -127,7 +127,7 @@ typedef void value_reader(void *context, size_t row, const mv_value *value);
 /* Returns false if SQLite fails on the expression, which is no failure of the status. */
 static bool read_values(const mv_table_sample *sample, const char *sql, value_reader *read,
                         void *context, mv_status *status) {
-  mv_status reading = {0};
+  mv_status reading = {};
   size_t row = 0;
   for (int run = 0; run < sample->start_count; run++) {
     mv_statement statement =
@@ -159,21 +159,21 @@ static void hash_value(void *context, size_t row, const mv_value *value) {
 
 const mv_sampled *mv_sample_values(mv_table_sample *sample, const char *sql, mv_status *status) {
   if (!mv_ok(status))
-    return NULL;
+    return nullptr;
   for (size_t i = 0; i < sample->columns.count; i++)
     if (strcmp(sample->columns.items[i]->sql, sql) == 0)
       return sample->columns.items[i];
   mv_sampled *sampled = MV_NEW(sample->arena, mv_sampled, 1, status);
   if (!sampled)
-    return NULL;
+    return nullptr;
   sampled->sql = mv_arena_copy(sample->arena, sql, strlen(sql), status);
   sampled->hashes = MV_NEW(sample->arena, uint32_t, sample->count, status);
   if (!mv_ok(status))
-    return NULL;
+    return nullptr;
   sampled->failed = !read_values(sample, sql, hash_value, sampled, status);
   sampled->bytes /= fmax((double)sample->count, 1);
   return mv_ok(status) && MV_ARENA_PUSH(sample->arena, sample->columns, sampled, status) ? sampled
-                                                                                         : NULL;
+                                                                                         : nullptr;
 }
 
 typedef struct time_survey {
@@ -217,13 +217,13 @@ static void note_time(void *context, size_t row, const mv_value *value) {
 const mv_sampled_time *mv_sample_times(mv_table_sample *sample, const char *sql,
                                        mv_status *status) {
   if (!mv_ok(status))
-    return NULL;
+    return nullptr;
   for (size_t i = 0; i < sample->times.count; i++)
     if (strcmp(sample->times.items[i]->sql, sql) == 0)
       return sample->times.items[i];
   mv_sampled_time *time = MV_NEW(sample->arena, mv_sampled_time, 1, status);
   if (!time)
-    return NULL;
+    return nullptr;
   time->sql = mv_arena_copy(sample->arena, sql, strlen(sql), status);
   time->seconds = MV_NEW(sample->arena, int64_t, sample->count, status);
   time_survey survey = {.time = time};
@@ -238,12 +238,13 @@ const mv_sampled_time *mv_sample_times(mv_table_sample *sample, const char *sql,
     time->usable =
         !survey.unreadable && (survey.dated * 10 >= survey.timed * 9 || ascends || orders_rows);
   }
-  return mv_ok(status) && MV_ARENA_PUSH(sample->arena, sample->times, time, status) ? time : NULL;
+  return mv_ok(status) && MV_ARENA_PUSH(sample->arena, sample->times, time, status) ? time
+                                                                                    : nullptr;
 }
 
 const char *mv_sample_column_sql(const mv_table_sample *sample, const char *column,
                                  mv_status *status) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_put_text(&out, MV_BASE_ALIAS ".");
   mv_put_name(&out, column);
   return mv_buffer_finish(&out, sample->arena, status);

@@ -53,7 +53,7 @@ static bool names_aggregate(const shaper *self, mv_token word) {
 static bool open_level(shaper *self) {
   static const char *const settings[] = {"DATE",         "DATETIME", "TIME",      "JULIANDAY",
                                          "UNIXEPOCH",    "SUBSTR",   "SUBSTRING", "ROUND",
-                                         "JSON_EXTRACT", NULL};
+                                         "JSON_EXTRACT", nullptr};
   if (self->level == &self->levels[MV_MAX_NESTING - 1])
     return false;
   const level *outer = self->level++;
@@ -78,7 +78,7 @@ static bool open_level(shaper *self) {
 
 static void note_word(level *here, mv_token word) {
   if (mv_token_is(word, "SELECT") || mv_token_is(word, "HAVING"))
-    *here = (level){0};
+    *here = (level){};
   else if (mv_token_is(word, "BY"))
     *here = (level){.in_terms = true};
   else if (mv_token_is(word, "WHERE") || mv_token_is(word, "ON") || mv_token_is(word, "LIMIT") ||
@@ -175,7 +175,7 @@ bool mv_put_shape(mv_buffer *out, const char *sql, const mv_registry *registry) 
   self.out = out;
   self.registry = registry;
   self.level = self.levels;
-  self.levels[0] = (level){0};
+  self.levels[0] = (level){};
   self.previous = token;
   self.value_count = 0;
   self.aggregates = false;

@@ -37,7 +37,7 @@ static mv_advice advise(mv_connection *connection, const mv_history *history, co
 
 mv_advice mv_advise_on(mv_connection *connection, const mv_history *history, const char *script,
                        mv_arena *arena, mv_status *status) {
-  return advise(connection, script ? NULL : history, script, arena, status);
+  return advise(connection, script ? nullptr : history, script, arena, status);
 }
 
 typedef struct tuning {
@@ -50,21 +50,20 @@ typedef struct tuning {
   int64_t room; /* what is left of the budget */
 } tuning;
 
-static mv_walk stop_at_quoted_text(void *context, mv_expr *expr) {
-  (void)context;
+static mv_walk stop_at_quoted_text(void *, mv_expr *expr) {
   return expr->kind == MV_EXPR_STRING && expr->quoted ? MV_WALK_STOP : MV_WALK_ON;
 }
 
 /* Tokens cannot tell "text" from a name, so a shape is saved only once it is known to hold none. */
 static bool is_free_of_values(const char *shape, const mv_planner *planner) {
-  mv_status problem = {0};
+  mv_status problem = {};
   const mv_query *query = mv_read_query(shape, planner, &problem);
   mv_status_clear(&problem);
   for (size_t i = 0; query && i < query->selects.count; i++)
     if (!query->selects.items[i]->view &&
-        !mv_walk_select(query->selects.items[i], stop_at_quoted_text, NULL))
+        !mv_walk_select(query->selects.items[i], stop_at_quoted_text, nullptr))
       return false;
-  return query != NULL;
+  return query != nullptr;
 }
 
 /* Returns the time before which a query or a use no longer counts: the cooldown before the newest
@@ -109,7 +108,7 @@ static int64_t stored_bytes(const tuning *self, const mv_tuned_view *view, mv_st
 /* NULL if it is gone, or is no longer ours. `*has_history` says whether it keeps retired rows. */
 static mv_view *open_ours(const tuning *self, const mv_tuned_view *tuned, bool *has_history,
                           mv_status *status) {
-  mv_status opening = {0};
+  mv_status opening = {};
   mv_view *view = mv_view_open(self->connection, tuned->schema, tuned->name, &opening);
   mv_state state;
   bool ours = view && mv_state_read(view, &state, self->arena, &opening) &&
@@ -120,7 +119,7 @@ static mv_view *open_ours(const tuning *self, const mv_tuned_view *tuned, bool *
   *has_history = ours && state.history.size;
   if (!ours)
     mv_view_release(view);
-  return ours ? view : NULL;
+  return ours ? view : nullptr;
 }
 
 static bool is_serving(const mv_advice *advice, const mv_tuned_view *view) {
@@ -151,12 +150,12 @@ static void review(tuning *self, const mv_tuned_view *tuned, bool unused, mv_sta
 
 /* Returns why it could not be made, or NULL. A row that the sample missed may be at fault. */
 static const char *create(const tuning *self, const mv_proposal *proposal, mv_status *status) {
-  mv_buffer options = {0};
+  mv_buffer options = {};
   mv_put_options(&options, &proposal->options, MV_IN_DEFINITION);
   mv_put_format(&options, ", comment='" OUR_COMMENT "'%s",
                 self->options->deferred ? ", with_data=deferred" : "");
-  mv_status creating = {0};
-  const char *text = mv_buffer_finish(&options, self->arena, status), *problem = NULL;
+  mv_status creating = {};
+  const char *text = mv_buffer_finish(&options, self->arena, status), *problem = nullptr;
   if (text)
     mv_create(self->connection, (mv_qualified_name){proposal->schema, proposal->name},
               proposal->select, text, &creating);
@@ -205,7 +204,7 @@ static int64_t default_budget(mv_database *database, mv_status *status) {
 }
 
 static void tune(void *context, mv_status *status) {
-  static const mv_history saved_only = {0};
+  static const mv_history saved_only = {};
   tuning *self = context;
   const mv_tune_options *options = self->options;
   self->room = options->budget >= 0 ? options->budget : default_budget(self->database, status);
@@ -223,7 +222,7 @@ static void tune(void *context, mv_status *status) {
 
 mv_tune_steps mv_tune(mv_connection *connection, mv_history *history,
                       const mv_tune_options *options, mv_arena *arena, mv_status *status) {
-  tuning self = {connection, connection->database, history, options, arena, {0}, 0};
+  tuning self = {connection, connection->database, history, options, arena, {}, 0};
   if (mv_tuning_create(self.database, status) &&
       mv_atomically(self.database, "main", MV_TUNED_TABLE, tune, &self, status))
     mv_history_free(history);

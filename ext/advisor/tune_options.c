@@ -40,7 +40,7 @@ static void read_budget(const char *value, int64_t *budget, mv_status *status) {
 static void read_cooldown(const char *value, int64_t *cooldown, mv_status *status) {
   const int64_t longest = (int64_t)1 << 40;
   mv_value text = mv_string(value);
-  mv_instant length = {0};
+  mv_instant length = {};
   if (mv_duration_parse(&text, &length, status))
     *cooldown = (length.seconds < longest ? length.seconds : longest) * MICROSECONDS +
                 length.nanoseconds / 1000;

@@ -24,7 +24,7 @@ static bool add_shaped(mv_workload *workload, const char *sql, mv_buffer *shape,
 }
 
 bool mv_workload_add(mv_workload *workload, const char *sql, int64_t count, mv_status *status) {
-  mv_buffer shape = {0};
+  mv_buffer shape = {};
   if (mv_ok(status) && mv_put_shape(&shape, sql, workload->registry))
     add_shaped(workload, sql, &shape, count, status);
   mv_buffer_check(&shape, status);
@@ -33,7 +33,7 @@ bool mv_workload_add(mv_workload *workload, const char *sql, int64_t count, mv_s
 }
 
 bool mv_workload_add_script(mv_workload *workload, const char *script, mv_status *status) {
-  mv_buffer statement = {0};
+  mv_buffer statement = {};
   for (mv_token token = mv_token_first(script); token.kind != MV_TOKEN_END && mv_ok(status);) {
     if (mv_token_is(token, ".")) {
       token = mv_token_first(token.text + strcspn(token.text, "\n"));

@@ -40,7 +40,7 @@ static const mv_aggregate built_in[] = {
 };
 
 const mv_aggregate *mv_aggregate_at(size_t index) {
-  return index < MV_COUNT(built_in) ? &built_in[index] : NULL;
+  return index < MV_COUNT(built_in) ? &built_in[index] : nullptr;
 }
 
 static bool matches(const mv_aggregate *aggregate, const char *name, int argument_count,
@@ -62,7 +62,7 @@ const mv_aggregate *mv_aggregate_find(const mv_registry *registry, const char *n
     if (matches(aggregate, name, argument_count, distinct))
       return aggregate;
   }
-  return NULL;
+  return nullptr;
 }
 
 bool mv_aggregate_is_taken(const mv_registry *registry, const mv_aggregate *aggregate) {
@@ -78,7 +78,7 @@ void mv_registry_free(mv_registry *registry) {
     mv_registered_free(registry->entries.items[i]);
   sqlite3_free(registry->entries.items);
   sqlite3_free(registry->taken.items);
-  *registry = (mv_registry){0};
+  *registry = (mv_registry){};
 }
 
 static const uint32_t only_cell = 0;

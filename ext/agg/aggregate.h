@@ -94,7 +94,7 @@ typedef struct mv_aggregate {
 
 /* How many arguments a call has. */
 static inline int mv_aggregate_arity(const mv_aggregate *aggregate) {
-  return aggregate->partial->argument_count + (aggregate->check_parameter != NULL);
+  return aggregate->partial->argument_count + (aggregate->check_parameter != nullptr);
 }
 
 /* The aggregates that an application has registered on one connection. All zeros is empty. One that

@@ -15,7 +15,7 @@ static void insertion_sort(int64_t *integers, size_t count) {
 /* One stable pass of a radix sort, by a digit of each integer's distance from the least. */
 static void distribute(const int64_t *restrict from, int64_t *restrict to, size_t count,
                        uint64_t least, unsigned shift) {
-  uint32_t starts[DIGITS] = {0};
+  uint32_t starts[DIGITS] = {};
   for (size_t i = 0; i < count; i++)
     starts[((uint64_t)from[i] - least) >> shift & (DIGITS - 1)]++;
   for (uint32_t digit = 0, total = 0; digit < DIGITS; digit++) {
@@ -95,7 +95,7 @@ static void merge_runs(int64_t *integers, const size_t *starts, size_t runs, int
 
 /* Stored sets that are put end to end make a few ascending runs. False if there are many. */
 static bool sort_runs(int64_t *integers, size_t count, int64_t *spare) {
-  size_t starts[MOST_RUNS + 1] = {0};
+  size_t starts[MOST_RUNS + 1] = {};
   size_t runs = 1;
   for (size_t i = 1; i < count; i++) {
     if (integers[i] >= integers[i - 1])

@@ -4,7 +4,7 @@ void mv_encode_cells(const mv_agg_context *context, void *states, const uint32_t
                      size_t count, mv_buffer *out) {
   const mv_partial_kind *kind = context->kind;
   int64_t *ends = mv_allocate(count * sizeof *ends, context->status);
-  mv_buffer content = {0};
+  mv_buffer content = {};
   for (size_t i = 0; i < count && mv_ok(context->status); i++) {
     kind->encode_cell(context, (char *)states + order[i] * kind->size, &content);
     ends[i] = (int64_t)content.size;

@@ -3,18 +3,15 @@
 #include "agg/describe.h"
 #include "agg/lane.h"
 
-static void step_row(const mv_agg_context *context, void *state, const mv_value *arguments) {
-  (void)context, (void)arguments;
+static void step_row(const mv_agg_context *, void *state, const mv_value *) {
   ++*(uint64_t *)state;
 }
 
-static void step_value(const mv_agg_context *context, void *state, const mv_value *arguments) {
-  (void)context;
+static void step_value(const mv_agg_context *, void *state, const mv_value *arguments) {
   *(uint64_t *)state += arguments->type != MV_NULL;
 }
 
-static void merge(const mv_agg_context *context, void *into, const void *from) {
-  (void)context;
+static void merge(const mv_agg_context *, void *into, const void *from) {
   *(uint64_t *)into += *(const uint64_t *)from;
 }
 
@@ -40,9 +37,7 @@ static void decode(const mv_agg_context *context, mv_bytes column, size_t count,
     counts[cells.into[i]] += (uint64_t)mv_integer_at(&lane, cells.from[i]);
 }
 
-mv_value mv_finalize_count(const mv_agg_context *context, void *state, const mv_value *parameter,
-                           mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_count(const mv_agg_context *, void *state, const mv_value *, mv_arena *) {
   return mv_integer(count_of(state));
 }
 

@@ -80,7 +80,7 @@ static void list_real(void *out, int64_t bits) {
 /* Those that are UTF-8, or those that are not. */
 static void list_texts(const mv_agg_context *context, mv_reader members, bool readable,
                        mv_buffer *out) {
-  mv_buffer room = {0};
+  mv_buffer room = {};
   while (members.left) {
     mv_bytes text = mv_get_sized(&members);
     room.size = 0;
@@ -103,7 +103,7 @@ void mv_describe_distinct(const mv_agg_context *context, void *state, mv_buffer 
   mv_integer_set_count(&set->integers, context->status);
   mv_integer_set_count(&set->decimals, context->status);
   mv_integer_set_count(&set->reals, context->status);
-  mv_buffer room = {0};
+  mv_buffer room = {};
   const mv_reader texts = mv_text_set_members(&set->texts, &room, context->status);
   mv_put_text(out, "{\"integers\":[");
   mv_integer_set_each(&set->integers, list_integer, out);
@@ -161,7 +161,7 @@ void mv_describe_percentile(const mv_agg_context *context, void *state, mv_buffe
 }
 
 void mv_describe_registered(const mv_agg_context *context, void *state, mv_buffer *out) {
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   context->kind->encode_cell(context, state, &bytes);
   mv_buffer_check(&bytes, context->status);
   mv_put_text(out, "{\"state\":");

@@ -41,7 +41,7 @@ static void merge(const mv_agg_context *context, void *into, const void *from) {
   mv_integer_set_merge(&set->decimals, &other->decimals, context->status);
   mv_integer_set_merge(&set->reals, &other->reals, context->status);
   mv_text_set_merge(&set->texts, &other->texts, context->status);
-  mv_string_set_add_list(&set->blobs, mv_string_set_list(&other->blobs), NULL, NULL,
+  mv_string_set_add_list(&set->blobs, mv_string_set_list(&other->blobs), nullptr, nullptr,
                          context->status);
   set->whole_reals |= other->whole_reals;
 }
@@ -79,11 +79,10 @@ static void decode_cell(const mv_agg_context *context, mv_reader *cell, void *in
     mv_integer_set_decode(&set->reals, cell, context->status);
   mv_text_set_decode(&set->texts, cell, parts & PATTERN, parts & TEXTS, context->status);
   if (parts & BLOBS)
-    mv_string_set_add_list(&set->blobs, mv_get_sized(cell), NULL, NULL, context->status);
+    mv_string_set_add_list(&set->blobs, mv_get_sized(cell), nullptr, nullptr, context->status);
 }
 
-static void release(const mv_partial_kind *kind, void *state) {
-  (void)kind;
+static void release(const mv_partial_kind *, void *state) {
   mv_distinct *set = state;
   mv_integer_set_free(&set->integers);
   mv_integer_set_free(&set->decimals);
@@ -144,8 +143,8 @@ static void take_string_set(tally *self, const mv_string_set *set, mv_type type)
 /* Texts that NOCASE or RTRIM holds equal fold to the same bytes, and add the same number. */
 static void take_folded(tally *self, mv_reader members) {
   mv_status *status = self->context->status;
-  mv_string_set folded = {0};
-  mv_buffer room = {0};
+  mv_string_set folded = {};
+  mv_buffer room = {};
   while (members.left && mv_ok(status)) {
     mv_bytes text = mv_get_sized(&members);
     room.size = 0;
@@ -196,8 +195,8 @@ static void take_texts(tally *self, mv_text_set *texts) {
   size_t count = mv_text_set_count(texts, status);
   bool folds = collation == &mv_nocase || collation == &mv_rtrim;
   bool all_differ = !collation || count < 2;
-  mv_buffer room = {0};
-  mv_reader members = {0};
+  mv_buffer room = {};
+  mv_reader members = {};
   if (self->adding || !all_differ)
     members = mv_text_set_members(texts, &room, status);
   if (all_differ)
@@ -219,33 +218,29 @@ static mv_sum take_all(const mv_agg_context *context, mv_distinct *set, bool add
   return self.sum;
 }
 
-mv_value mv_finalize_count_distinct(const mv_agg_context *context, void *state,
-                                    const mv_value *parameter, mv_arena *arena) {
-  (void)parameter, (void)arena;
+mv_value mv_finalize_count_distinct(const mv_agg_context *context, void *state, const mv_value *,
+                                    mv_arena *) {
   return mv_integer((int64_t)take_all(context, state, false).count);
 }
 
 static mv_value finalize_as(mv_finalizer *finalize, const mv_agg_context *context,
                             mv_distinct *set) {
   mv_sum sum = take_all(context, set, true);
-  return finalize(context, &sum, NULL, NULL);
+  return finalize(context, &sum, nullptr, nullptr);
 }
 
-mv_value mv_finalize_sum_distinct(const mv_agg_context *context, void *state,
-                                  const mv_value *parameter, mv_arena *arena) {
-  (void)parameter, (void)arena;
+mv_value mv_finalize_sum_distinct(const mv_agg_context *context, void *state, const mv_value *,
+                                  mv_arena *) {
   return finalize_as(mv_finalize_sum, context, state);
 }
 
-mv_value mv_finalize_total_distinct(const mv_agg_context *context, void *state,
-                                    const mv_value *parameter, mv_arena *arena) {
-  (void)parameter, (void)arena;
+mv_value mv_finalize_total_distinct(const mv_agg_context *context, void *state, const mv_value *,
+                                    mv_arena *) {
   return finalize_as(mv_finalize_total, context, state);
 }
 
-mv_value mv_finalize_avg_distinct(const mv_agg_context *context, void *state,
-                                  const mv_value *parameter, mv_arena *arena) {
-  (void)parameter, (void)arena;
+mv_value mv_finalize_avg_distinct(const mv_agg_context *context, void *state, const mv_value *,
+                                  mv_arena *) {
   return finalize_as(mv_finalize_avg, context, state);
 }
 

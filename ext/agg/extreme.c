@@ -8,7 +8,7 @@ typedef enum direction { LEAST = -1, GREATEST = 1 } direction;
 static void let_go(mv_value *held) {
   if (mv_has_bytes(held))
     sqlite3_free((void *)held->data);
-  *held = (mv_value){0};
+  *held = (mv_value){};
 }
 
 /* Replaces a value that owns its bytes with a copy of another. */
@@ -18,7 +18,7 @@ static void hold(mv_value *held, const mv_value *value, mv_status *status) {
     *held = *value;
     return;
   }
-  uint8_t *room = mv_has_bytes(held) ? (uint8_t *)held->data : NULL;
+  uint8_t *room = mv_has_bytes(held) ? (uint8_t *)held->data : nullptr;
   if (!room || held->size != value->size)
     room = sqlite3_realloc64(room, (uint64_t)value->size + 1);
   if (!room) {
@@ -113,14 +113,11 @@ static void decode_max(const mv_agg_context *context, mv_bytes column, size_t co
   decode(context, column, count, *gather, states, GREATEST);
 }
 
-static void release(const mv_partial_kind *kind, void *state) {
-  (void)kind;
+static void release(const mv_partial_kind *, void *state) {
   let_go(state);
 }
 
-mv_value mv_finalize_extreme(const mv_agg_context *context, void *state, const mv_value *parameter,
-                             mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_extreme(const mv_agg_context *, void *state, const mv_value *, mv_arena *) {
   return *(const mv_value *)state;
 }
 
@@ -151,7 +148,7 @@ const mv_partial_kind mv_max_partial = {
 static bool wins_tie(const mv_value *value, const mv_value *best, direction way) {
   if (value->type == MV_NULL)
     return false;
-  int lead = lead_of(value, best, NULL, way);
+  int lead = lead_of(value, best, nullptr, way);
   if (!lead && value->type != best->type)
     lead = ((int)value->type - (int)best->type) * way;
   else if (!lead && value->type == MV_REAL) /* the two zeros */
@@ -164,7 +161,7 @@ static void offer_row(const mv_agg_context *context, mv_arg_extreme *best, const
   if (by->type == MV_NULL)
     return;
   direction way = context->kind == &mv_arg_min_partial ? LEAST : GREATEST;
-  int lead = lead_of(by, &best->by, NULL, way);
+  int lead = lead_of(by, &best->by, nullptr, way);
   if (lead > 0 || (lead == 0 && wins_tie(value, &best->value, way))) {
     hold(&best->by, by, context->status);
     hold(&best->value, value, context->status);
@@ -202,16 +199,14 @@ static void decode_arg(const mv_agg_context *context, mv_bytes column, size_t co
   }
 }
 
-static void release_arg(const mv_partial_kind *kind, void *state) {
-  (void)kind;
+static void release_arg(const mv_partial_kind *, void *state) {
   mv_arg_extreme *best = state;
   let_go(&best->by);
   let_go(&best->value);
 }
 
-mv_value mv_finalize_arg_extreme(const mv_agg_context *context, void *state,
-                                 const mv_value *parameter, mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_arg_extreme(const mv_agg_context *, void *state, const mv_value *,
+                                 mv_arena *) {
   return ((const mv_arg_extreme *)state)->value;
 }
 

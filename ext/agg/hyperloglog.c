@@ -118,7 +118,7 @@ static void list_code(void *next, int64_t code) {
 int64_t *mv_hyperloglog_codes(void *state, size_t *count, mv_status *status) {
   sketch *self = state;
   size_t held = settle(self, status);
-  int64_t *codes = held && mv_ok(status) ? mv_allocate(held * sizeof *codes, status) : NULL;
+  int64_t *codes = held && mv_ok(status) ? mv_allocate(held * sizeof *codes, status) : nullptr;
   *count = codes ? held : 0;
   if (codes) {
     mv_integer_set_each(&self->codes, list_code, &(int64_t *){codes});
@@ -156,8 +156,7 @@ static void decode_cell(const mv_agg_context *context, mv_reader *cell, void *in
     raise_registers(self->registers, registers.data);
 }
 
-static void release(const mv_partial_kind *kind, void *state) {
-  (void)kind;
+static void release(const mv_partial_kind *, void *state) {
   sketch *self = state;
   mv_integer_set_free(&self->codes);
   sqlite3_free(self->registers);
@@ -182,7 +181,7 @@ static double sigma(double share) {
 }
 
 static double estimate(const uint8_t *registers) {
-  uint32_t of_rank[UINT8_MAX + 1] = {0};
+  uint32_t of_rank[UINT8_MAX + 1] = {};
   for (size_t i = 0; i < MV_REGISTERS; i++)
     of_rank[registers[i]]++;
   double sum = 0;
@@ -193,8 +192,7 @@ static double estimate(const uint8_t *registers) {
 }
 
 mv_value mv_finalize_approx_count_distinct(const mv_agg_context *context, void *state,
-                                           const mv_value *parameter, mv_arena *arena) {
-  (void)parameter, (void)arena;
+                                           const mv_value *, mv_arena *) {
   sketch *self = state;
   size_t count = settle(self, context->status);
   if (!self->registers)

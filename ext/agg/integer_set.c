@@ -53,9 +53,9 @@ static inline size_t page_index(const struct mv_pages *pages, int64_t number) {
 
 static inline uint64_t *find_page(const struct mv_pages *pages, int64_t number) {
   if (!pages)
-    return NULL;
+    return nullptr;
   size_t at = page_index(pages, number);
-  return at < pages->count && pages->items[at].number == number ? pages->items[at].bits : NULL;
+  return at < pages->count && pages->items[at].number == number ? pages->items[at].bits : nullptr;
 }
 
 static bool reserve_page(mv_integer_set *set, mv_status *status) {
@@ -82,7 +82,7 @@ static uint64_t *make_page(mv_integer_set *set, int64_t number, mv_status *statu
   bits = mv_allocate(PAGE_BYTES, status);
   if (!bits || !reserve_page(set, status)) {
     sqlite3_free(bits);
-    return NULL;
+    return nullptr;
   }
   struct page *items = set->pages->items;
   memmove(items + at + 1, items + at, (set->pages->count++ - at) * sizeof *items);
@@ -143,7 +143,7 @@ static bool make_room(mv_integer_set *set, size_t more, mv_status *status) {
   size_t needed = (size_t)set->loose_count * (before < UNTIDIED ? 4 : 2) + more;
   if (needed <= set->capacity)
     return true;
-  int64_t *loose = sqlite3_realloc64(set->capacity ? set->loose : NULL, needed * sizeof *loose);
+  int64_t *loose = sqlite3_realloc64(set->capacity ? set->loose : nullptr, needed * sizeof *loose);
   if (!loose)
     return mv_fail_memory(status);
   if (!set->capacity)
@@ -256,7 +256,7 @@ void mv_integer_set_encode(mv_integer_set *set, mv_buffer *out, mv_status *statu
     return;
   mv_put_ascending(out, loose_of(set), set->loose_count);
   size_t count = set->pages ? set->pages->count : 0;
-  int64_t *numbers = count ? mv_allocate(count * sizeof *numbers, status) : NULL;
+  int64_t *numbers = count ? mv_allocate(count * sizeof *numbers, status) : nullptr;
   if (count && !numbers)
     return;
   for (size_t i = 0; i < count; i++)
@@ -285,7 +285,7 @@ static void decode_pages(mv_integer_set *into, mv_reader *reader, mv_status *sta
     mv_bytes page = mv_get_sized(reader);
     reader->failed |= page.size < DENSE || page.size > PAGE_BYTES ||
                       number < page_number(INT64_MIN) || number > page_number(INT64_MAX);
-    uint64_t *bits = reader->failed ? NULL : make_page(into, number, status);
+    uint64_t *bits = reader->failed ? nullptr : make_page(into, number, status);
     if (!bits)
       return;
     if (page.size == PAGE_BYTES)
@@ -308,5 +308,5 @@ void mv_integer_set_free(mv_integer_set *set) {
   sqlite3_free(set->pages);
   if (set->capacity)
     sqlite3_free(set->loose);
-  *set = (mv_integer_set){0};
+  *set = (mv_integer_set){};
 }

@@ -82,7 +82,7 @@ void mv_put_nullable_lane(mv_buffer *out, const mv_cells *cells, size_t offset) 
   if (!values)
     return;
   int64_t *present = (int64_t *)(values + cells->count);
-  mv_value filler = {0};
+  mv_value filler = {};
   for (size_t i = 0; i < cells->count; i++) {
     memcpy(&values[i], (const char *)mv_lane_state(cells, i) + offset, sizeof *values);
     if (mv_is_number(&values[i]))

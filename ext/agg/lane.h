@@ -57,7 +57,7 @@ typedef struct mv_nullable {
 mv_nullable mv_get_nullable(mv_reader *reader, size_t count);
 
 static inline mv_value mv_nullable_at(const mv_nullable *lane, size_t index) {
-  return mv_integer_at(&lane->present, index) ? mv_value_at(&lane->values, index) : (mv_value){0};
+  return mv_integer_at(&lane->present, index) ? mv_value_at(&lane->values, index) : (mv_value){};
 }
 
 #endif

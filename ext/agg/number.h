@@ -15,7 +15,7 @@ static inline mv_value mv_number_of(const mv_agg_context *context, const mv_valu
 
 /* SQL has no NaN. */
 static inline mv_value mv_real_or_null(double real) {
-  return isnan(real) ? (mv_value){0} : mv_real(real);
+  return isnan(real) ? (mv_value){} : mv_real(real);
 }
 
 #endif

@@ -78,7 +78,7 @@ static inline bool reserve(sketch *self, size_t needed, mv_status *status) {
 }
 
 static inline void add(sketch *self, int64_t key, uint64_t count, mv_status *status) {
-  bin *slot = self->slots ? probe(self, key) : NULL;
+  bin *slot = self->slots ? probe(self, key) : nullptr;
   if (!slot || !slot->count) {
     if (!reserve(self, (size_t)self->used + 1, status))
       return;
@@ -109,9 +109,9 @@ static void merge(const mv_agg_context *context, void *into, const void *from) {
 
 mv_bins mv_percentile_bins(const void *state, mv_status *status) {
   const sketch *self = state;
-  int64_t *keys = self->used ? mv_allocate(2 * sizeof *keys * self->used, status) : NULL;
+  int64_t *keys = self->used ? mv_allocate(2 * sizeof *keys * self->used, status) : nullptr;
   if (!keys)
-    return (mv_bins){0};
+    return (mv_bins){};
   mv_bins bins = {keys, keys + self->used, 0};
   for (size_t i = 0; i < slot_count(self); i++) {
     keys[bins.count] = self->slots[i].key;
@@ -149,8 +149,7 @@ static void decode_cell(const mv_agg_context *context, mv_reader *cell, void *in
   }
 }
 
-static void release(const mv_partial_kind *kind, void *state) {
-  (void)kind;
+static void release(const mv_partial_kind *, void *state) {
   sqlite3_free(((sketch *)state)->slots);
 }
 
@@ -162,13 +161,12 @@ bool mv_check_fraction(const mv_value *parameter, mv_status *status) {
 }
 
 mv_value mv_finalize_approx_percentile(const mv_agg_context *context, void *state,
-                                       const mv_value *parameter, mv_arena *arena) {
-  (void)arena;
+                                       const mv_value *parameter, mv_arena *) {
   mv_bins bins = mv_percentile_bins(state, context->status);
   double total = 0;
   for (size_t i = 0; i < bins.count; i++)
     total += (double)bins.counts[i];
-  mv_value result = {0};
+  mv_value result = {};
   double reached = 0;
   for (size_t i = 0; i < bins.count && result.type == MV_NULL; i++) {
     reached += (double)bins.counts[i];

@@ -28,7 +28,7 @@ static void write_bytes(mview_call *call, const void *bytes, size_t size) {
 static void set_result(mview_call *call, mview_value value) {
   invocation *self = (invocation *)call;
   mv_status *status = self->context->status;
-  self->result = (mv_value){0};
+  self->result = (mv_value){};
   if (value.type == SQLITE_INTEGER) {
     self->result = mv_integer(value.integer);
   } else if (value.type == SQLITE_FLOAT) {
@@ -44,7 +44,7 @@ static void set_result(mview_call *call, mview_value value) {
 }
 
 static invocation begin(const mv_agg_context *context) {
-  return (invocation){{entry_of(context->kind)->callbacks.user, write_bytes, set_result, NULL},
+  return (invocation){{entry_of(context->kind)->callbacks.user, write_bytes, set_result, nullptr},
                       .context = context};
 }
 
@@ -126,9 +126,8 @@ static void decode_cell(const mv_agg_context *context, mv_reader *cell, void *in
   sqlite3_free(state);
 }
 
-static mv_value finalize(const mv_agg_context *context, void *state, const mv_value *parameter,
+static mv_value finalize(const mv_agg_context *context, void *state, const mv_value *,
                          mv_arena *arena) {
-  (void)parameter;
   invocation self = begin(context);
   self.arena = arena;
   end(&self, entry_of(context->kind)->callbacks.finalize(&self.call, state));
@@ -150,7 +149,7 @@ static const char *flaw_in(const mview_aggregate *definition) {
     return "an aggregate needs step, merge and finalize";
   if (!definition->encode != !definition->decode || (definition->release && !definition->encode))
     return "encode and decode go together, and a state with release needs both";
-  return NULL;
+  return nullptr;
 }
 
 static const char *lower_case(const char *name, mv_arena *arena, mv_status *status) {
@@ -164,11 +163,11 @@ mv_registered *mv_registered_make(const mview_aggregate *definition, mv_status *
   const char *flaw = flaw_in(definition);
   if (flaw)
     mv_fail_code(status, SQLITE_MISUSE, "%s", flaw);
-  mv_registered *entry = flaw ? NULL : mv_allocate(sizeof *entry, status);
+  mv_registered *entry = flaw ? nullptr : mv_allocate(sizeof *entry, status);
   if (!entry) {
     if (definition->destroy)
       definition->destroy(definition->user);
-    return NULL;
+    return nullptr;
   }
   const char *name = lower_case(definition->name, &entry->names, status);
   entry->callbacks = *definition;
@@ -183,7 +182,7 @@ mv_registered *mv_registered_make(const mview_aggregate *definition, mv_status *
       .merge = merge,
       .encode = mv_encode_cells,
       .decode = mv_decode_cells,
-      .release = definition->release ? release : NULL,
+      .release = definition->release ? release : nullptr,
       .describe = mv_describe_registered,
       .encode_cell = encode_cell,
       .decode_cell = decode_cell,
@@ -191,7 +190,7 @@ mv_registered *mv_registered_make(const mview_aggregate *definition, mv_status *
   if (mv_ok(status))
     return entry;
   mv_registered_free(entry);
-  return NULL;
+  return nullptr;
 }
 
 void mv_registered_free(mv_registered *entry) {

@@ -25,7 +25,7 @@ struct mv_strings {
 
 mv_bytes mv_string_set_list(const mv_string_set *set) {
   const struct mv_strings *self = set->strings;
-  return self ? (mv_bytes){self->bytes, self->size} : (mv_bytes){0};
+  return self ? (mv_bytes){self->bytes, self->size} : (mv_bytes){};
 }
 
 size_t mv_string_set_count(const mv_string_set *set) {
@@ -68,12 +68,12 @@ static bool grow_slots(mv_string_set *set, mv_status *status) {
 static struct mv_strings *with_room(mv_string_set *set, size_t more, mv_status *status) {
   if (set->strings && more <= set->strings->capacity - set->strings->size)
     return set->strings;
-  struct mv_strings before = set->strings ? *set->strings : (struct mv_strings){0};
+  struct mv_strings before = set->strings ? *set->strings : (struct mv_strings){};
   uint64_t capacity = (uint64_t)before.size * 2 + more;
   struct mv_strings *self = sqlite3_realloc64(set->strings, sizeof *self + capacity);
   if (!self) {
     mv_fail_memory(status);
-    return NULL;
+    return nullptr;
   }
   before.capacity = (uint32_t)capacity;
   *self = before;
@@ -125,7 +125,7 @@ void mv_string_set_add(mv_string_set *set, mv_bytes member, mv_status *status) {
 static void add_batch(mv_string_set *set, const mv_bytes *members, size_t count,
                       mv_status *status) {
   const struct mv_strings *self = set->strings;
-  const slot *slots = self ? self->slots : NULL;
+  const slot *slots = self ? self->slots : nullptr;
   uint32_t hashes[BATCH];
   for (size_t i = 0; i < count; i++) {
     hashes[i] = (uint32_t)mv_hash(members[i]);
@@ -158,5 +158,5 @@ void mv_string_set_free(mv_string_set *set) {
   if (set->strings)
     sqlite3_free(set->strings->slots);
   sqlite3_free(set->strings);
-  set->strings = NULL;
+  set->strings = nullptr;
 }

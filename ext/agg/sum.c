@@ -50,8 +50,7 @@ static void step(const mv_agg_context *context, void *state, const mv_value *arg
     add_number(state, arguments);
 }
 
-static void merge(const mv_agg_context *context, void *into, const void *from) {
-  (void)context;
+static void merge(const mv_agg_context *, void *into, const void *from) {
   mv_sum *sum = into;
   const mv_sum *other = from;
   sum->count += other->count;
@@ -155,9 +154,7 @@ static double total_of(const mv_sum *sum) {
   return mv_sum_of_reals(&all);
 }
 
-mv_value mv_finalize_total(const mv_agg_context *context, void *state, const mv_value *parameter,
-                           mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_total(const mv_agg_context *, void *state, const mv_value *, mv_arena *) {
   return mv_real_or_null(total_of(state));
 }
 
@@ -165,20 +162,18 @@ mv_value mv_finalize_sum(const mv_agg_context *context, void *state, const mv_va
                          mv_arena *arena) {
   const mv_sum *sum = state;
   if (!sum->count)
-    return (mv_value){0};
+    return (mv_value){};
   if (sum->inexact)
     return mv_finalize_total(context, state, parameter, arena);
   if (!carry_of(sum))
     return mv_integer(low_of(sum));
   mv_fail(context->status, "integer overflow");
-  return (mv_value){0};
+  return (mv_value){};
 }
 
-mv_value mv_finalize_avg(const mv_agg_context *context, void *state, const mv_value *parameter,
-                         mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_avg(const mv_agg_context *, void *state, const mv_value *, mv_arena *) {
   const mv_sum *sum = state;
-  return sum->count ? mv_real_or_null(total_of(sum) / (double)sum->count) : (mv_value){0};
+  return sum->count ? mv_real_or_null(total_of(sum) / (double)sum->count) : (mv_value){};
 }
 
 const mv_partial_kind mv_sum_partial = {

@@ -111,7 +111,7 @@ static bool shares(mv_text_set *set, affixes around, mv_status *status) {
 
 static void add_spelled(mv_text_set *set, affixes around, const mv_integer_set *numbers,
                         mv_status *status) {
-  mv_buffer list = {0};
+  mv_buffer list = {};
   mv_integer_set_each(numbers, spell, &(speller){around, &list});
   if (mv_buffer_check(&list, status))
     add_list(set, mv_buffer_bytes(&list), status);
@@ -140,7 +140,7 @@ mv_reader mv_text_set_members(mv_text_set *set, mv_buffer *room, mv_status *stat
   mv_integer_set_count(&set->pattern->numbers, status);
   mv_integer_set_each(&set->pattern->numbers, spell, &(speller){set->pattern->around, room});
   mv_put(room, others.data, others.size);
-  return mv_reader_of(mv_buffer_check(room, status) ? mv_buffer_bytes(room) : (mv_bytes){0});
+  return mv_reader_of(mv_buffer_check(room, status) ? mv_buffer_bytes(room) : (mv_bytes){});
 }
 
 void mv_text_set_encode(mv_text_set *set, mv_buffer *out, mv_status *status) {
@@ -163,7 +163,7 @@ static void decode_pattern(mv_text_set *into, mv_reader *reader, mv_status *stat
     mv_integer_set_decode(&into->pattern->numbers, reader, status);
     return;
   }
-  mv_integer_set numbers = {0};
+  mv_integer_set numbers = {};
   mv_integer_set_decode(&numbers, reader, status);
   add_spelled(into, around, &numbers, status);
   mv_integer_set_free(&numbers);
@@ -181,6 +181,6 @@ void mv_text_set_free(mv_text_set *set) {
   if (set->pattern)
     mv_integer_set_free(&set->pattern->numbers);
   sqlite3_free(set->pattern);
-  set->pattern = NULL;
+  set->pattern = nullptr;
   mv_string_set_free(&set->others);
 }

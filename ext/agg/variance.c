@@ -31,8 +31,7 @@ static void step(const mv_agg_context *context, void *state, const mv_value *arg
   }
 }
 
-static void merge(const mv_agg_context *context, void *into, const void *from) {
-  (void)context;
+static void merge(const mv_agg_context *, void *into, const void *from) {
   combine(into, from);
 }
 
@@ -84,27 +83,20 @@ static double variance(const mv_moments *moments, uint64_t lost) {
   return moments->count > lost ? moments->squares / (double)(moments->count - lost) : (double)NAN;
 }
 
-mv_value mv_finalize_var_pop(const mv_agg_context *context, void *state, const mv_value *parameter,
-                             mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_var_pop(const mv_agg_context *, void *state, const mv_value *, mv_arena *) {
   return mv_real_or_null(variance(state, 0));
 }
 
-mv_value mv_finalize_var_samp(const mv_agg_context *context, void *state, const mv_value *parameter,
-                              mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_var_samp(const mv_agg_context *, void *state, const mv_value *, mv_arena *) {
   return mv_real_or_null(variance(state, 1));
 }
 
-mv_value mv_finalize_stddev_pop(const mv_agg_context *context, void *state,
-                                const mv_value *parameter, mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_stddev_pop(const mv_agg_context *, void *state, const mv_value *, mv_arena *) {
   return mv_real_or_null(sqrt(variance(state, 0)));
 }
 
-mv_value mv_finalize_stddev_samp(const mv_agg_context *context, void *state,
-                                 const mv_value *parameter, mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+mv_value mv_finalize_stddev_samp(const mv_agg_context *, void *state, const mv_value *,
+                                 mv_arena *) {
   return mv_real_or_null(sqrt(variance(state, 1)));
 }
 

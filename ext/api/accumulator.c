@@ -14,7 +14,8 @@ bool mv_accumulator_start(mv_accumulator *self, const mv_aggregate *aggregate,
     return false;
   self->aggregate = aggregate;
   self->numbers = mv_numbers_of(database);
-  self->context = (mv_agg_context){aggregate->partial, NULL, &self->numbers.reader, &self->status};
+  self->context =
+      (mv_agg_context){aggregate->partial, nullptr, &self->numbers.reader, &self->status};
   return true;
 }
 
@@ -29,7 +30,7 @@ bool mv_accumulator_take_parameter(mv_accumulator *self, int count, sqlite3_valu
     return false;
   if (self->parameter.type == MV_NULL)
     self->parameter = mv_value_keep(parameter, &self->arena, &self->status);
-  else if (mv_value_compare(&parameter, &self->parameter, NULL) != 0)
+  else if (mv_value_compare(&parameter, &self->parameter, nullptr) != 0)
     mv_fail(&self->status, "the last argument of %s() must be the same in every row",
             aggregate->name);
   return mv_ok(&self->status);
@@ -60,7 +61,7 @@ void mv_accumulator_report(mv_accumulator *self, sqlite3_context *call) {
 
 void mv_accumulator_result(mv_accumulator *self, sqlite3_context *call) {
   if (self->aggregate && mv_ok(&self->status)) {
-    mv_arena arena = {0};
+    mv_arena arena = {};
     mv_value result =
         self->aggregate->finalize(&self->context, self->state, &self->parameter, &arena);
     mv_value_result(call, &result);

@@ -50,7 +50,7 @@ static void run_tune(mv_function_call *call) {
   advisor *self = call->user;
   mv_tune_options options =
       mv_tune_options_parse(mv_text_argument(call, 0), call->arena, call->status);
-  mv_tune_steps steps = {0};
+  mv_tune_steps steps = {};
   if (mv_ok(call->status))
     steps = mv_tune(call->connection, &self->history, &options, call->arena, call->status);
   for (size_t i = 0; i < steps.count && mv_ok(call->status); i++) {

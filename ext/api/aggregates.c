@@ -24,7 +24,7 @@ static mv_accumulator *started(sqlite3_context *call) {
   if (mv_accumulator_start(self, bound->aggregate, bound->database))
     return self;
   mv_accumulator_report(self, call);
-  return NULL;
+  return nullptr;
 }
 
 static void plain_step(sqlite3_context *call, int count, sqlite3_value **arguments) {
@@ -49,8 +49,7 @@ static void plain_final(sqlite3_context *call) {
     mv_accumulator_release(self);
 }
 
-static void plain_inverse(sqlite3_context *call, int count, sqlite3_value **arguments) {
-  (void)count, (void)arguments;
+static void plain_inverse(sqlite3_context *call, int, sqlite3_value **) {
   mv_accumulator *self = started(call);
   if (!self)
     return;
@@ -61,7 +60,7 @@ static void plain_inverse(sqlite3_context *call, int count, sqlite3_value **argu
 }
 
 static binding *copy_of(binding bound, mv_status *status) {
-  binding *copy = mv_ok(status) ? mv_allocate(sizeof *copy, status) : NULL;
+  binding *copy = mv_ok(status) ? mv_allocate(sizeof *copy, status) : nullptr;
   if (copy)
     *copy = bound;
   return copy;
@@ -86,7 +85,7 @@ static void note_taken(binding bound, const mv_aggregate *aggregates, size_t cou
                        mv_status *status) {
   sqlite3 *db = mv_database_handle(bound.database);
   mv_statement list = {.status = status};
-  int code = sqlite3_prepare_v2(db, "PRAGMA function_list", -1, &list.handle, NULL);
+  int code = sqlite3_prepare_v2(db, "PRAGMA function_list", -1, &list.handle, nullptr);
   if (code != SQLITE_OK)
     mv_fail_sqlite(db, code, status);
   while (list.handle && mv_step(&list)) {
@@ -101,8 +100,7 @@ static void note_taken(binding bound, const mv_aggregate *aggregates, size_t cou
   mv_finish(&list);
 }
 
-static void locate(sqlite3_context *call, int count, sqlite3_value **arguments) {
-  (void)count;
+static void locate(sqlite3_context *call, int, sqlite3_value **arguments) {
   binding *wanted = sqlite3_value_pointer(arguments[0], LOCATOR);
   if (wanted)
     *wanted = *(const binding *)sqlite3_user_data(call);
@@ -112,8 +110,8 @@ static void locate(sqlite3_context *call, int count, sqlite3_value **arguments) 
 }
 
 int mv_register_aggregates(mv_database *database, mv_registry *registry) {
-  mv_status status = {0};
-  binding bound = {database, registry, NULL};
+  mv_status status = {};
+  binding bound = {database, registry, nullptr};
   size_t count = 0;
   while (mv_aggregate_at(count))
     count++;
@@ -128,16 +126,16 @@ int mv_register_aggregates(mv_database *database, mv_registry *registry) {
   mv_status_clear(&status);
   if (data)
     code = sqlite3_create_function_v2(mv_database_handle(database), LOCATOR, 1,
-                                      SQLITE_UTF8 | SQLITE_DIRECTONLY, data, locate, NULL, NULL,
-                                      sqlite3_free);
+                                      SQLITE_UTF8 | SQLITE_DIRECTONLY, data, locate, nullptr,
+                                      nullptr, sqlite3_free);
   return code == SQLITE_OK ? mv_register_regrouping(database, registry) : code;
 }
 
 static bool find_registry(sqlite3 *db, binding *bound, mv_status *status) {
-  sqlite3_stmt *statement = NULL;
-  int code = sqlite3_prepare_v2(db, "SELECT " LOCATOR "(?1)", -1, &statement, NULL);
+  sqlite3_stmt *statement = nullptr;
+  int code = sqlite3_prepare_v2(db, "SELECT " LOCATOR "(?1)", -1, &statement, nullptr);
   if (code == SQLITE_OK) {
-    sqlite3_bind_pointer(statement, 1, bound, LOCATOR, NULL);
+    sqlite3_bind_pointer(statement, 1, bound, LOCATOR, nullptr);
     sqlite3_step(statement);
     code = sqlite3_finalize(statement);
   }
@@ -159,7 +157,7 @@ static bool is_ours(const mv_registry *registry, const char *name) {
 }
 
 static bool enter(sqlite3 *db, mv_registered *entry, mv_status *status) {
-  binding bound = {0};
+  binding bound = {};
   if (!find_registry(db, &bound, status))
     return false;
   mv_registry *registry = bound.registry;
@@ -179,8 +177,8 @@ static bool enter(sqlite3 *db, mv_registered *entry, mv_status *status) {
 
 int mview_register_aggregate(sqlite3 *db, const mview_aggregate *aggregate, char **error) {
   if (error)
-    *error = NULL;
-  bool callable = db != NULL;
+    *error = nullptr;
+  bool callable = db != nullptr;
 #ifndef SQLITE_CORE
   callable = callable && sqlite3_api; /* which the first load sets */
 #endif
@@ -188,7 +186,7 @@ int mview_register_aggregate(sqlite3 *db, const mview_aggregate *aggregate, char
     aggregate->destroy(aggregate->user);
   if (!aggregate || !callable)
     return SQLITE_MISUSE;
-  mv_status status = {0};
+  mv_status status = {};
   mv_registered *entry = mv_registered_make(aggregate, &status);
   sqlite3_mutex_enter(sqlite3_db_mutex(db));
   if (entry && !enter(db, entry, &status))

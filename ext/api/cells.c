@@ -10,9 +10,8 @@ typedef struct cells_cursor {
   size_t row;
 } cells_cursor;
 
-static int cells_connect(sqlite3 *db, void *unused, int argc, const char *const *argv,
-                         sqlite3_vtab **result, char **error) {
-  (void)unused, (void)argc, (void)error;
+static int cells_connect(sqlite3 *db, void *, int, const char *const *argv, sqlite3_vtab **result,
+                         char **) {
   bool wide = sqlite3_stricmp(argv[0], MV_CELLS_FUNCTION) != 0;
   const mv_virtual_table table = {.width = mv_cells_column_count(wide),
                                   .argument_count = 1,
@@ -20,7 +19,7 @@ static int cells_connect(sqlite3 *db, void *unused, int argc, const char *const 
                                   .cost = 1000,
                                   .rows = 1000,
                                   .cursor_size = sizeof(cells_cursor)};
-  mv_buffer columns = {0};
+  mv_buffer columns = {};
   mv_put_cells_columns(&columns, wide);
   mv_put_text(&columns, ", source HIDDEN");
   return mv_virtual_connect(db, &table, &columns, result);
@@ -32,11 +31,10 @@ static int cells_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
   return mv_virtual_best_index(table, plan);
 }
 
-static int cells_filter(sqlite3_vtab_cursor *base, int number, const char *text, int argc,
+static int cells_filter(sqlite3_vtab_cursor *base, int, const char *, int argc,
                         sqlite3_value **argv) {
-  (void)number, (void)text;
   cells_cursor *cursor = (cells_cursor *)base;
-  cursor->rows = argc ? sqlite3_value_pointer(argv[0], MV_ROWS_POINTER) : NULL;
+  cursor->rows = argc ? sqlite3_value_pointer(argv[0], MV_ROWS_POINTER) : nullptr;
   cursor->row = 0;
   return SQLITE_OK;
 }
@@ -57,7 +55,7 @@ static int cells_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int
   int width = mv_table_of_cursor(base)->width;
   mv_rows *rows = cursor->rows;
   int index = column < width ? mv_cells_value_of(column, width) : rows->width;
-  mv_value value = index < rows->width ? rows->at(rows, cursor->row, index) : (mv_value){0};
+  mv_value value = index < rows->width ? rows->at(rows, cursor->row, index) : (mv_value){};
   mv_value_result(context, &value);
   return rows->status->code;
 }
@@ -77,8 +75,8 @@ static const sqlite3_module cells_module = {.xConnect = cells_connect,
                                             .xRowid = cells_rowid};
 
 int mv_register_cells(sqlite3 *db) {
-  int code = sqlite3_create_module(db, MV_CELLS_FUNCTION, &cells_module, NULL);
+  int code = sqlite3_create_module(db, MV_CELLS_FUNCTION, &cells_module, nullptr);
   return code == SQLITE_OK
-             ? sqlite3_create_module(db, MV_CELLS_FUNCTION "_wide", &cells_module, NULL)
+             ? sqlite3_create_module(db, MV_CELLS_FUNCTION "_wide", &cells_module, nullptr)
              : code;
 }

@@ -20,19 +20,15 @@ enum { OLDEST_SQLITE = 3038000 };
 #define CONNECTION_FUNCTION "mview_connection"
 #define CONNECTION_POINTER "mview_connection " MVIEW_VERSION
 
-static void give_connection(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  (void)argc, (void)argv;
-  sqlite3_result_pointer(call, sqlite3_user_data(call), CONNECTION_POINTER, NULL);
+static void give_connection(sqlite3_context *call, int, sqlite3_value **) {
+  sqlite3_result_pointer(call, sqlite3_user_data(call), CONNECTION_POINTER, nullptr);
 }
 
-static void give_version(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  (void)argc, (void)argv;
+static void give_version(sqlite3_context *call, int, sqlite3_value **) {
   sqlite3_result_text(call, MVIEW_VERSION, -1, SQLITE_STATIC);
 }
 
-static void give_nothing(sqlite3_context *call) {
-  (void)call;
-}
+static void give_nothing(sqlite3_context *) {}
 
 static int register_functions(mv_connection *connection) {
   static const struct {
@@ -41,18 +37,18 @@ static int register_functions(mv_connection *connection) {
     void (*call)(sqlite3_context *, int, sqlite3_value **);
     void (*step)(sqlite3_context *, int, sqlite3_value **);
   } functions[] = {
-      {"mview_version", 0, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, give_version, NULL},
-      {"printf", 0, SQLITE_INNOCUOUS, mv_upkeep_request, NULL},
-      {MV_FEED_FUNCTION, -1, SQLITE_DIRECTONLY, NULL, mv_feed_step},
+      {"mview_version", 0, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, give_version, nullptr},
+      {"printf", 0, SQLITE_INNOCUOUS, mv_upkeep_request, nullptr},
+      {MV_FEED_FUNCTION, -1, SQLITE_DIRECTONLY, nullptr, mv_feed_step},
       /* Last, since it is the sign that all the rest is there. */
-      {CONNECTION_FUNCTION, 0, SQLITE_DIRECTONLY, give_connection, NULL},
+      {CONNECTION_FUNCTION, 0, SQLITE_DIRECTONLY, give_connection, nullptr},
   };
   int code = SQLITE_OK;
   for (size_t i = 0; i < MV_COUNT(functions) && code == SQLITE_OK; i++)
     code = sqlite3_create_function_v2(
         connection->handle, functions[i].name, functions[i].argument_count,
         SQLITE_UTF8 | functions[i].flags, mv_connection_retain(connection), functions[i].call,
-        functions[i].step, functions[i].step ? give_nothing : NULL, mv_connection_release);
+        functions[i].step, functions[i].step ? give_nothing : nullptr, mv_connection_release);
   return code;
 }
 
@@ -76,9 +72,9 @@ static int (*const registrations[])(mv_connection *) = {
 
 /* A SELECT without FROM reads no schema, so this works on a file that is locked. */
 static mv_connection *loaded_connection(sqlite3 *db, mv_status *status) {
-  sqlite3_stmt *probe = NULL;
-  mv_connection *connection = NULL;
-  int code = sqlite3_prepare_v2(db, "SELECT " CONNECTION_FUNCTION "()", -1, &probe, NULL);
+  sqlite3_stmt *probe = nullptr;
+  mv_connection *connection = nullptr;
+  int code = sqlite3_prepare_v2(db, "SELECT " CONNECTION_FUNCTION "()", -1, &probe, nullptr);
   if (probe && (code = sqlite3_step(probe)) == SQLITE_ROW) {
     connection = sqlite3_value_pointer(sqlite3_column_value(probe, 0), CONNECTION_POINTER);
     if (!connection)
@@ -93,25 +89,25 @@ static mv_connection *loaded_connection(sqlite3 *db, mv_status *status) {
 mv_connection *mv_load(sqlite3 *db, mv_status *status) {
   if (sqlite3_libversion_number() < OLDEST_SQLITE) {
     mv_fail(status, "it needs SQLite 3.38.0 or newer, and this is %s", sqlite3_libversion());
-    return NULL;
+    return nullptr;
   }
   mv_connection *connection = loaded_connection(db, status);
   if (connection || !mv_ok(status))
     return connection;
   connection = mv_connection_open(db, status);
   if (!connection)
-    return NULL;
+    return nullptr;
   for (size_t i = 0; i < MV_COUNT(registrations) && mv_ok(status); i++) {
     int code = registrations[i](connection);
     if (code != SQLITE_OK)
       mv_fail_sqlite(db, code, status);
   }
   mv_connection_release(connection);
-  return mv_ok(status) ? connection : NULL;
+  return mv_ok(status) ? connection : nullptr;
 }
 
 int mv_report_to_caller(char **error, mv_status *status) {
-  char *message = NULL;
+  char *message = nullptr;
   int code = mv_report(&message, status);
   if (error)
     *error = message;
@@ -120,17 +116,16 @@ int mv_report_to_caller(char **error, mv_status *status) {
   return code;
 }
 
-int sqlite3_mview_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
+int sqlite3_mview_init(sqlite3 *db, char **error,
+                       [[maybe_unused]] const sqlite3_api_routines *api) {
 #ifndef SQLITE_CORE
   /* Written once, so that threads that load mview at the same time as others use it do not race. */
   if (api && api != sqlite3_api)
     sqlite3_api = api;
   if (!sqlite3_api)
     return SQLITE_MISUSE;
-#else
-  (void)api;
 #endif
-  mv_status status = {0};
+  mv_status status = {};
   mv_load(db, &status);
   return mv_report_to_caller(error, &status);
 }

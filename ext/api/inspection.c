@@ -34,7 +34,7 @@ static void describe_view(mv_function_call *call, mv_view *view) {
     mv_view_require(view, call->status);
   for (size_t i = 0; definition && i < definition->outputs.count; i++) {
     const mv_output *output = &definition->outputs.items[i];
-    mv_buffer text = {0};
+    mv_buffer text = {};
     for (size_t j = 0; j < definition->partials.count; j++) {
       if (needs_partial(definition, output, (int)j))
         put_partial(&text, definition, &definition->partials.items[j]);
@@ -42,7 +42,7 @@ static void describe_view(mv_function_call *call, mv_view *view) {
     mv_rows_add(call->rows,
                 (mv_value[]){mv_string(output->name), mv_string(output->declared_type),
                              mv_string(output->role),
-                             mv_string(text.size ? mv_buffer_text(&text, call->status) : NULL)});
+                             mv_string(text.size ? mv_buffer_text(&text, call->status) : nullptr)});
     mv_buffer_check(&text, call->status);
     mv_buffer_free(&text);
   }
@@ -104,6 +104,6 @@ static const mv_table_function functions[] = {
 int mv_register_inspection(mv_connection *connection) {
   int code = SQLITE_OK;
   for (size_t i = 0; i < MV_COUNT(functions) && code == SQLITE_OK; i++)
-    code = mv_register_table_function(connection, &functions[i], NULL, NULL);
+    code = mv_register_table_function(connection, &functions[i], nullptr, nullptr);
   return code;
 }

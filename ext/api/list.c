@@ -30,7 +30,7 @@ static void list_definition(mv_function_call *call, const mv_view *view, mv_valu
   if (!definition)
     return;
   row[LIST_KIND] = mv_string(definition->join[0] ? "join" : kinds[definition->kind]);
-  mv_buffer names = {0};
+  mv_buffer names = {};
   for (size_t i = 0; !definition->base && i < definition->sources.count; i++)
     mv_put_format(&names, "%s%s", i ? ", " : "", definition->sources.items[i]->name);
   row[LIST_BASE] = mv_string(mv_buffer_finish(&names, call->arena, call->status));
@@ -41,7 +41,7 @@ static void list_definition(mv_function_call *call, const mv_view *view, mv_valu
 /* What a sound view's owner should know all the same. */
 static const char *remark_on(const mv_view *view, const mv_state *state, int64_t held) {
   enum { FAIR_SAMPLE = 1000 };
-  mv_entry all = {0};
+  mv_entry all = {};
   for (size_t i = 0; i < state->root.count; i++)
     mv_entry_add(&all, &state->root.items[i]);
   if (all.span.forms & MV_FORM_UNREADABLE)
@@ -53,7 +53,7 @@ static const char *remark_on(const mv_view *view, const mv_state *state, int64_t
       all.cell_count > all.base_rows / 10 * 9)
     return "it saves nothing: it keeps about as many rows as its table has; group by fewer "
            "columns, filter more, or use a coarser time_bucket";
-  return NULL;
+  return nullptr;
 }
 
 /* Upkeep leaves a tail that fills no shard, so only a manual view is behind for that. */
@@ -98,7 +98,7 @@ static void list_view(mv_function_call *call, mv_view *view) {
     mv_block_store blocks = mv_view_blocks(view, history);
     row[LIST_BYTES].integer += mv_blocks_size(&blocks, call->status);
   }
-  mv_buffer options = {0};
+  mv_buffer options = {};
   mv_put_options(&options, &state.options, MV_IN_DEFINITION);
   row[LIST_OPTIONS] = mv_string(mv_buffer_finish(&options, call->arena, call->status));
   mv_rows_add(call->rows, row);
@@ -119,7 +119,7 @@ void mv_run_list(mv_function_call *call) {
       const char *full = mv_arena_printf(call->arena, call->status, "%s.%s", schema->name, name);
       bool wanted =
           full && (matches(pattern, name) || (strchr(pattern, '.') && matches(pattern, full)));
-      mv_view *view = wanted ? mv_schema_view(schema, j, call->status) : NULL;
+      mv_view *view = wanted ? mv_schema_view(schema, j, call->status) : nullptr;
       if (view)
         list_view(call, view);
     }

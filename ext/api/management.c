@@ -8,7 +8,7 @@
 void mv_with_named_view(mv_function_call *call,
                         void (*work)(mv_function_call *call, mv_view *view)) {
   const char *name = mv_text_argument(call, 0);
-  mv_view *view = name ? mv_view_find(call->connection, name, call->status) : NULL;
+  mv_view *view = name ? mv_view_find(call->connection, name, call->status) : nullptr;
   if (!view)
     return;
   work(call, view);
@@ -63,7 +63,7 @@ static void alter_job(void *context, mv_status *status) {
   const view_job *job = context;
   mv_function_call *call = job->call;
   mv_state state;
-  mv_buffer options = {0};
+  mv_buffer options = {};
   const char *text = mv_text_argument(call, 1);
   if (text && mv_alter(job->view, text, status) &&
       mv_state_read(job->view, &state, call->arena, status))
@@ -135,7 +135,7 @@ static void refresh_all_job(void *context, mv_status *status) {
       refresh_job(&(view_job){job->call, view}, status);
     else if (view)
       mv_rows_add(job->call->rows,
-                  (mv_value[]){mv_full_name(job->call, schema->name, name), mv_integer(0), {0}});
+                  (mv_value[]){mv_full_name(job->call, schema->name, name), mv_integer(0), {}});
     mv_status_prefix(status, name);
     mv_view_release(view);
   }
@@ -222,9 +222,10 @@ static const mv_table_function functions[] = {
 };
 
 int mv_register_management(mv_connection *connection) {
-  int code = sqlite3_create_function(connection->handle, MV_OLDER_FUNCTION, 2,
-                                     SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, mv_older, NULL, NULL);
+  int code =
+      sqlite3_create_function(connection->handle, MV_OLDER_FUNCTION, 2,
+                              SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr, mv_older, nullptr, nullptr);
   for (size_t i = 0; i < MV_COUNT(functions) && code == SQLITE_OK; i++)
-    code = mv_register_table_function(connection, &functions[i], NULL, NULL);
+    code = mv_register_table_function(connection, &functions[i], nullptr, nullptr);
   return code;
 }

@@ -21,9 +21,8 @@ static void clear(sqlite3_vtab_cursor *base) {
   cursor->partials = (mv_partials){.status = &cursor->status};
 }
 
-static int partials_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
-                            sqlite3_vtab **result, char **error) {
-  (void)argc, (void)argv, (void)error;
+static int partials_connect(sqlite3 *db, void *connection, int, const char *const *,
+                            sqlite3_vtab **result, char **) {
   const mv_virtual_table table = {.owner = connection,
                                   .width = MV_PARTIAL_WIDTH,
                                   .argument_count = 1,
@@ -31,7 +30,7 @@ static int partials_connect(sqlite3 *db, void *connection, int argc, const char 
                                   .rows = 1000,
                                   .cursor_size = sizeof(partials_cursor),
                                   .clear = clear};
-  mv_buffer columns = {0};
+  mv_buffer columns = {};
   mv_put_text(&columns, MV_PARTIAL_COLUMNS ", arg_name HIDDEN");
   return mv_virtual_connect(db, &table, &columns, result);
 }
@@ -42,12 +41,11 @@ static int report(partials_cursor *cursor) {
   return mv_report(&cursor->base.pVtab->zErrMsg, &cursor->status);
 }
 
-static int partials_filter(sqlite3_vtab_cursor *base, int number, const char *text, int argc,
+static int partials_filter(sqlite3_vtab_cursor *base, int, const char *, int argc,
                            sqlite3_value **argv) {
-  (void)number, (void)text;
   partials_cursor *cursor = (partials_cursor *)base;
   mv_partials *partials = &cursor->partials;
-  mv_value name = {0};
+  mv_value name = {};
   clear(base);
   if (argc && !mv_value_read(argv[0], &name))
     return SQLITE_NOMEM;
@@ -110,7 +108,7 @@ static void run_layout(mv_function_call *call) {
 int mv_register_partials(mv_connection *connection) {
   static const mv_table_function layout = {"mview_partials_layout", MV_LAYOUT_COLUMNS, {"name"}, 1,
                                            MV_FUNCTION_READS,       run_layout};
-  int code = mv_register_table_function(connection, &layout, NULL, NULL);
+  int code = mv_register_table_function(connection, &layout, nullptr, nullptr);
   if (code != SQLITE_OK)
     return code;
   return sqlite3_create_module_v2(connection->handle, "mview_partials", &partials_module,

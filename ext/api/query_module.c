@@ -33,7 +33,7 @@ static const char *read_query(int count, const char *const *arguments, mv_arena 
     return mv_arena_copy(arena, first.text + 1, (size_t)(last.text - first.text) - 1, status);
   if (alone && first.kind == MV_TOKEN_STRING)
     return mv_token_unquote(first, arena, status);
-  mv_buffer text = {0};
+  mv_buffer text = {};
   for (int i = 0; i < count; i++)
     mv_put_format(&text, "%s%s", i ? ", " : "", arguments[i]);
   return mv_buffer_finish(&text, arena, status);
@@ -41,7 +41,7 @@ static const char *read_query(int count, const char *const *arguments, mv_arena 
 
 static sqlite3_stmt *prepare_query(const query_table *self, mv_status *status) {
   sqlite3 *handle = self->rewriter->connection->handle;
-  sqlite3_stmt *statement = NULL;
+  sqlite3_stmt *statement = nullptr;
   const char *tail = "";
   bool is_query = mv_starts_as_query(self->sql);
   int code = is_query ? sqlite3_prepare_v2(handle, self->sql, -1, &statement, &tail) : SQLITE_OK;
@@ -57,8 +57,8 @@ static sqlite3_stmt *prepare_query(const query_table *self, mv_status *status) {
 
 static const char *declaration_of(query_table *self, mv_status *status) {
   sqlite3_stmt *statement = prepare_query(self, status);
-  mv_name_list taken = {0};
-  mv_buffer sql = {0};
+  mv_name_list taken = {};
+  mv_buffer sql = {};
   self->common.width = sqlite3_column_count(statement);
   for (int i = 0; i < self->common.width && mv_ok(status); i++) {
     const char *name = sqlite3_column_name(statement, i),
@@ -84,7 +84,7 @@ static int disconnect_query(sqlite3_vtab *table) {
 }
 
 static int refuse_place(char **error) {
-  mv_status status = {0};
+  mv_status status = {};
   mv_fail(&status, "an mview_query table must be temporary: " FORM);
   return mv_report(error, &status);
 }
@@ -92,12 +92,12 @@ static int refuse_place(char **error) {
 static void stop(sqlite3_vtab_cursor *cursor) {
   query_cursor *self = (query_cursor *)cursor;
   sqlite3_finalize(self->statement);
-  self->statement = NULL;
+  self->statement = nullptr;
 }
 
 static int connect_query(sqlite3 *handle, void *rewriter, int argc, const char *const *argv,
                          sqlite3_vtab **table, char **error) {
-  mv_status status = {0};
+  mv_status status = {};
   query_table *self = mv_allocate(sizeof *self, &status);
   if (!self)
     return mv_report(error, &status);
@@ -129,7 +129,7 @@ static int create_query(sqlite3 *handle, void *rewriter, int argc, const char *c
 static int next(sqlite3_vtab_cursor *cursor) {
   query_cursor *self = (query_cursor *)cursor;
   query_table *table = (query_table *)cursor->pVtab;
-  mv_status status = {0};
+  mv_status status = {};
   table->stepping = true;
   int code = sqlite3_step(self->statement);
   table->stepping = false;
@@ -141,17 +141,15 @@ static int next(sqlite3_vtab_cursor *cursor) {
   return mv_ok(&status) ? SQLITE_OK : mv_report(&cursor->pVtab->zErrMsg, &status);
 }
 
-static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *text, int argc,
-                  sqlite3_value **argv) {
-  (void)plan, (void)text, (void)argc, (void)argv;
+static int filter(sqlite3_vtab_cursor *cursor, int, const char *, int, sqlite3_value **) {
   query_cursor *self = (query_cursor *)cursor;
   query_table *table = (query_table *)cursor->pVtab;
   stop(cursor);
   self->row = 0;
   if (!table->sql)
     return refuse_place(&cursor->pVtab->zErrMsg);
-  mv_status status = {0};
-  mv_arena arena = {0};
+  mv_status status = {};
+  mv_arena arena = {};
   mv_rewrite rewrite = {.sql = table->sql, .arena = &arena, .status = &status, .prepares = true};
   if (table->stepping)
     mv_fail(&status, "an mview_query table reads itself; drop it");

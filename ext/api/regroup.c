@@ -27,7 +27,7 @@ static const mv_aggregate *find(const mv_registry *registry, const char *phrase,
   if (!aggregate && space && sqlite3_stricmp(space, " distinct") == 0) {
     char name[16];
     sqlite3_snprintf(sizeof name, name, "%.*s", (int)(space - phrase), phrase);
-    aggregate = mv_aggregate_find(NULL, name, argument_count, true);
+    aggregate = mv_aggregate_find(nullptr, name, argument_count, true);
   }
   if (!aggregate)
     mv_fail(status, "mview: no aggregate %Q takes %d arguments; register it on this connection",
@@ -62,7 +62,7 @@ static bool ready_to_merge(mv_accumulator *self, sqlite3_context *call, int coun
   if (!self->aggregate &&
       !start(self, call, arguments[0], sqlite3_value_int(arguments[1]), arguments[2]))
     return false;
-  if (count != MERGE_FIXED + (self->aggregate->check_parameter != NULL))
+  if (count != MERGE_FIXED + (self->aggregate->check_parameter != nullptr))
     return misused(self, usage);
   return mv_accumulator_take_parameter(self, count, arguments);
 }
@@ -71,7 +71,7 @@ static void merge_step(sqlite3_context *call, int count, sqlite3_value **argumen
   mv_accumulator *self = mv_accumulator_of(call);
   if (!self)
     return;
-  mv_value state = {0};
+  mv_value state = {};
   if (ready_to_merge(self, call, count, arguments) &&
       !mv_value_read(arguments[MERGE_FIXED - 1], &state))
     mv_fail_memory(&self->status);
@@ -148,7 +148,7 @@ static int create(surroundings around, const char *name,
   *data = around;
   return sqlite3_create_function_v2(mv_database_handle(around.database), name, -1,
                                     SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, data,
-                                    NULL, step, final, sqlite3_free);
+                                    nullptr, step, final, sqlite3_free);
 }
 
 int mv_register_regrouping(mv_database *database, const mv_registry *registry) {

@@ -19,15 +19,14 @@ static void answer(sqlite3_context *call, sqlite3_value *input, const mv_rewrite
     sqlite3_result_value(call, input);
 }
 
-static void rewrite_function(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  (void)argc;
+static void rewrite_function(sqlite3_context *call, int, sqlite3_value **argv) {
   mv_rewriter **wanted = sqlite3_value_pointer(argv[0], REWRITE_POINTER);
   if (wanted) {
     *wanted = sqlite3_user_data(call);
     return;
   }
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   mv_rewrite rewrite = {.arena = &arena, .status = &status};
   if (sqlite3_value_type(argv[0]) == SQLITE_TEXT) {
     rewrite.sql = (const char *)sqlite3_value_text(argv[0]);
@@ -43,8 +42,8 @@ static void rewrite_function(sqlite3_context *call, int argc, sqlite3_value **ar
 }
 
 static mv_rewriter *ask_locator(sqlite3_stmt *locator) {
-  mv_rewriter *rewriter = NULL;
-  if (sqlite3_bind_pointer(locator, 1, (void *)&rewriter, REWRITE_POINTER, NULL) == SQLITE_OK)
+  mv_rewriter *rewriter = nullptr;
+  if (sqlite3_bind_pointer(locator, 1, (void *)&rewriter, REWRITE_POINTER, nullptr) == SQLITE_OK)
     sqlite3_step(locator);
   sqlite3_reset(locator);
   sqlite3_clear_bindings(locator);
@@ -55,20 +54,20 @@ static mv_rewriter *ask_locator(sqlite3_stmt *locator) {
  * the cache of statements, where it is found among the connection's. NULL without mview. */
 static mv_rewriter *find_rewriter(sqlite3 *db, mv_status *status) {
   enum { MOST_SEARCHED = 100 };
-  sqlite3_stmt *locator = NULL;
+  sqlite3_stmt *locator = nullptr;
   for (int i = 0; i < MOST_SEARCHED && (locator = sqlite3_next_stmt(db, locator)); i++) {
     const char *sql = sqlite3_sql(locator);
     if (sql && strcmp(sql, LOCATOR) == 0)
       return ask_locator(locator);
   }
-  sqlite3_prepare_v2(db, LOCATOR, -1, &locator, NULL);
-  mv_rewriter *rewriter = locator ? ask_locator(locator) : NULL;
+  sqlite3_prepare_v2(db, LOCATOR, -1, &locator, nullptr);
+  mv_rewriter *rewriter = locator ? ask_locator(locator) : nullptr;
   sqlite3_finalize(locator);
   if (rewriter) {
     mv_statement kept = mv_prepare_text(rewriter->connection->database, status, LOCATOR);
     mv_finish(&kept);
   }
-  return mv_ok(status) ? rewriter : NULL;
+  return mv_ok(status) ? rewriter : nullptr;
 }
 
 /* The routed statement, or NULL. Whatever goes wrong here, the original may still do. */
@@ -79,7 +78,7 @@ static sqlite3_stmt *prepare_routed(sqlite3 *db, mv_rewrite *rewrite) {
   if (mv_ok(rewrite->status))
     return rewrite->statement;
   sqlite3_finalize(rewrite->statement);
-  return NULL;
+  return nullptr;
 }
 
 static size_t first_statement_size(const char *sql) {
@@ -95,15 +94,15 @@ int mview_prepare(sqlite3 *db, const char *sql, int size, unsigned int flags,
                   sqlite3_stmt **statement, const char **tail) {
   if (!db || !sql || !statement)
     return sqlite3_prepare_v3(db, sql, size, flags, statement, tail);
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   sqlite3_mutex_enter(sqlite3_db_mutex(db));
-  const char *end = size < 0 ? NULL : memchr(sql, 0, (size_t)size);
+  const char *end = size < 0 ? nullptr : memchr(sql, 0, (size_t)size);
   const char *text = size < 0 || end ? sql : mv_arena_copy(&arena, sql, (size_t)size, &status);
   size_t used = text && mv_starts_as_query(text) ? first_statement_size(text) : 0;
-  mv_rewrite rewrite = {used ? mv_arena_copy(&arena, text, used, &status) : NULL, &arena, &status,
-                        .prepares = true, .prepare_flags = flags};
-  *statement = rewrite.sql ? prepare_routed(db, &rewrite) : NULL;
+  mv_rewrite rewrite = {used ? mv_arena_copy(&arena, text, used, &status) : nullptr, &arena,
+                        &status, .prepares = true, .prepare_flags = flags};
+  *statement = rewrite.sql ? prepare_routed(db, &rewrite) : nullptr;
   if (tail)
     *tail = sql + used;
   int code = *statement ? SQLITE_OK : sqlite3_prepare_v3(db, sql, size, flags, statement, tail);
@@ -126,18 +125,18 @@ static void stats(mv_function_call *call) {
 
 static const mv_table_function functions[] = {
     {"mview_why", "view TEXT, used INTEGER, reason TEXT", {"sql"}, 1, MV_FUNCTION_RUNS_SQL, why},
-    {"mview_stats", "metric TEXT, detail TEXT, value", {NULL}, 0, MV_FUNCTION_READS, stats},
+    {"mview_stats", "metric TEXT, detail TEXT, value", {nullptr}, 0, MV_FUNCTION_READS, stats},
 };
 
 int mv_register_rewriting(mv_connection *connection, mv_query_observer *observer) {
-  mv_status status = {0};
+  mv_status status = {};
   mv_rewriter *rewriter = mv_rewriter_open(connection, observer, &status);
   mv_status_clear(&status);
   if (!rewriter)
     return SQLITE_NOMEM;
   int code = sqlite3_create_function_v2(
       connection->handle, "mview_rewrite", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-      mv_rewriter_retain(rewriter), rewrite_function, NULL, NULL, mv_rewriter_release);
+      mv_rewriter_retain(rewriter), rewrite_function, nullptr, nullptr, mv_rewriter_release);
   for (size_t i = 0; i < MV_COUNT(functions) && code == SQLITE_OK; i++)
     code = mv_register_table_function(connection, &functions[i], mv_rewriter_retain(rewriter),
                                       mv_rewriter_release);

@@ -17,9 +17,8 @@ static void clear(sqlite3_vtab_cursor *cursor) {
   ((route_cursor *)cursor)->row = 0;
 }
 
-static int connect_route(sqlite3 *handle, void *rewriter, int argc, const char *const *argv,
-                         sqlite3_vtab **result, char **error) {
-  (void)argc, (void)error;
+static int connect_route(sqlite3 *handle, void *rewriter, int, const char *const *argv,
+                         sqlite3_vtab **result, char **) {
   bool wide = sqlite3_stricmp(argv[0], MV_ROUTE_FUNCTION) != 0;
   const mv_virtual_table table = {.owner = rewriter,
                                   .width = mv_cells_column_count(wide),
@@ -29,7 +28,7 @@ static int connect_route(sqlite3 *handle, void *rewriter, int argc, const char *
                                   .rows = 1000,
                                   .cursor_size = sizeof(route_cursor),
                                   .clear = clear};
-  mv_buffer columns = {0};
+  mv_buffer columns = {};
   mv_put_cells_columns(&columns, wide);
   for (int i = 0; i < table.argument_count; i++)
     mv_put_format(&columns, ", mview_argument_%d HIDDEN", i);
@@ -37,9 +36,7 @@ static int connect_route(sqlite3 *handle, void *rewriter, int argc, const char *
 }
 
 /* The errors are those of the original query, so they are passed on as they are. */
-static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *text, int argc,
-                  sqlite3_value **argv) {
-  (void)plan, (void)text;
+static int filter(sqlite3_vtab_cursor *cursor, int, const char *, int argc, sqlite3_value **argv) {
   route_cursor *self = (route_cursor *)cursor;
   clear(cursor);
   mv_route_run(&self->route, mv_table_of_cursor(cursor)->owner, argv, (size_t)argc);
@@ -90,7 +87,7 @@ static const sqlite3_module module = {.xConnect = connect_route,
                                       .xRowid = rowid};
 
 static void pack_values(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  mv_buffer packed = {0};
+  mv_buffer packed = {};
   for (int i = 0; i < argc && !packed.failed; i++) {
     mv_value value;
     if (mv_value_read(argv[i], &value))
@@ -105,9 +102,8 @@ static void pack_values(sqlite3_context *call, int argc, sqlite3_value **argv) {
   mv_buffer_free(&packed);
 }
 
-static void check_value(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  (void)argc;
-  mv_value value = {0};
+static void check_value(sqlite3_context *call, int, sqlite3_value **argv) {
+  mv_value value = {};
   mv_bytes message;
   if (sqlite3_value_type(argv[0]) == SQLITE_BLOB && !mv_value_read(argv[0], &value))
     sqlite3_result_error_nomem(call);
@@ -119,12 +115,13 @@ static void check_value(sqlite3_context *call, int argc, sqlite3_value **argv) {
 
 int mv_register_route(mv_rewriter *rewriter) {
   static const char *const names[] = {MV_ROUTE_FUNCTION, MV_ROUTE_FUNCTION "_wide"};
-  int code =
-      sqlite3_create_function(rewriter->connection->handle, MV_VALUES_FUNCTION, -1,
-                              SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, pack_values, NULL, NULL);
+  int code = sqlite3_create_function(rewriter->connection->handle, MV_VALUES_FUNCTION, -1,
+                                     SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr, pack_values, nullptr,
+                                     nullptr);
   if (code == SQLITE_OK)
     code = sqlite3_create_function(rewriter->connection->handle, MV_CHECK_FUNCTION, 1,
-                                   SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, check_value, NULL, NULL);
+                                   SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr, check_value, nullptr,
+                                   nullptr);
   for (size_t i = 0; i < MV_COUNT(names) && code == SQLITE_OK; i++)
     code = sqlite3_create_module_v2(rewriter->connection->handle, names[i], &module,
                                     mv_rewriter_retain(rewriter), mv_rewriter_release);

@@ -19,8 +19,8 @@ static void add_shard(const shard_lister *self, const char *state, mv_value firs
   mv_value row[] = {mv_integer((int64_t)call->rows->rows.count + 1),
                     mv_key_value(database, first, call->arena, call->status),
                     mv_key_value(database, rows.last, call->arena, call->status),
-                    {0},
-                    {0},
+                    {},
+                    {},
                     mv_integer(rows.rows),
                     mv_string(state)};
   for (int end = 0; form && end < 2; end++)
@@ -35,15 +35,15 @@ static mv_value first_key(const shard_lister *self, mv_range range) {
 
 static void list_tree(const shard_lister *self, mv_tree *tree, bool history) {
   mv_status *status = self->call->status;
-  mv_range range = {0};
-  for (mv_entry shard; (shard = mv_tree_after(tree, range.after, NULL)).shards;
+  mv_range range = {};
+  for (mv_entry shard; (shard = mv_tree_after(tree, range.after, nullptr)).shards;
        range.after = shard.last) {
     range.last = shard.last;
     bool current = mv_entry_is_current(&shard);
     if (history)
       shard.span.last = mv_just_after(shard.span.last);
     if (history)
-      add_shard(self, "retired", (mv_value){0}, (mv_cut){.rows = shard.base_rows}, &shard.span);
+      add_shard(self, "retired", (mv_value){}, (mv_cut){.rows = shard.base_rows}, &shard.span);
     else
       add_shard(self,
                 current         ? "materialized"
@@ -53,14 +53,14 @@ static void list_tree(const shard_lister *self, mv_tree *tree, bool history) {
                 (mv_cut){shard.last,
                          current ? shard.base_rows : mv_count_rows(self->view, &range, status),
                          false},
-                current ? &shard.span : NULL);
+                current ? &shard.span : nullptr);
   }
   if (history)
     return;
-  range.last = (mv_value){0};
+  range.last = (mv_value){};
   mv_cut tail = mv_cut_range(self->view, range, INT64_MAX, self->call->arena, status);
   if (tail.rows)
-    add_shard(self, "tail", first_key(self, range), tail, NULL);
+    add_shard(self, "tail", first_key(self, range), tail, nullptr);
 }
 
 static void list_shards(mv_function_call *call, mv_view *view) {
@@ -82,8 +82,8 @@ static void list_shards(mv_function_call *call, mv_view *view) {
   if (!mv_ok(&view->fault))
     return;
   if (view->problem) {
-    add_shard(&self, "tail", (mv_value){0}, (mv_cut){.rows = mv_count_rows(view, NULL, status)},
-              NULL);
+    add_shard(&self, "tail", (mv_value){}, (mv_cut){.rows = mv_count_rows(view, nullptr, status)},
+              nullptr);
     return;
   }
   if (mv_tree_open_marked(&tree, view, &state, status))

@@ -95,7 +95,7 @@ static void *supervise(void *context) {
   bool working = false;
   bool settled = false; /* a quiet round has found nothing to do */
   for (int64_t pause = 0; rest(self, pause);) {
-    mv_status status = {0};
+    mv_status status = {};
     self->last_turn = milliseconds_now();
     self->round.surveys =
         !working || llabs(self->last_turn - surveyed_at) >= self->options.interval_ms;
@@ -112,16 +112,16 @@ static void *supervise(void *context) {
     int code = status.code & 0xff;
     if (code != SQLITE_OK && code != SQLITE_BUSY && code != SQLITE_LOCKED &&
         code != SQLITE_INTERRUPT) {
-      report(&self->round, NULL, 0, 0, mv_status_text(&status));
+      report(&self->round, nullptr, 0, 0, mv_status_text(&status));
       pause = FAILURE_WAIT_MS;
     }
     mv_status_clear(&status);
   }
-  return NULL;
+  return nullptr;
 }
 
 static void open_database(mview_supervisor *self, const char *path, mv_status *status) {
-  int code = sqlite3_open_v2(path, &self->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, NULL);
+  int code = sqlite3_open_v2(path, &self->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, nullptr);
   if (code != SQLITE_OK)
     mv_fail_sqlite(self->db, code, status);
   else if (!*sqlite3_db_filename(self->db, "main"))
@@ -130,8 +130,8 @@ static void open_database(mview_supervisor *self, const char *path, mv_status *s
     mv_fail_code(status, SQLITE_READONLY, "the database is read-only");
   else
     sqlite3_busy_handler(self->db, wait_for_lock, self);
-  self->round = (mv_round){mv_ok(status) ? mv_load(self->db, status) : NULL, .give_way = give_way,
-                           .report = report};
+  self->round = (mv_round){mv_ok(status) ? mv_load(self->db, status) : nullptr,
+                           .give_way = give_way, .report = report};
   if (mv_ok(status) && self->options.setup &&
       (code = self->options.setup(self->db, self->options.user)) != SQLITE_OK)
     mv_fail_code(status, code, "the supervisor's setup failed: %s", sqlite3_errstr(code));
@@ -150,8 +150,8 @@ static void release(mview_supervisor *self) {
 
 int mview_supervisor_start(const char *path, const mview_supervisor_options *options,
                            mview_supervisor **supervisor, char **error) {
-  mv_status status = {0};
-  mview_supervisor *self = NULL;
+  mv_status status = {};
+  mview_supervisor *self = nullptr;
   if (!path || !supervisor)
     mv_fail_code(&status, SQLITE_MISUSE, "a supervisor needs a path, and a place for its handle");
   else if (!sqlite3_threadsafe())
@@ -159,20 +159,20 @@ int mview_supervisor_start(const char *path, const mview_supervisor_options *opt
   else
     self = mv_allocate(sizeof *self, &status);
   if (self) {
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->wake, NULL);
+    pthread_mutex_init(&self->lock, nullptr);
+    pthread_cond_init(&self->wake, nullptr);
     self->options = options ? *options : self->options;
     if (self->options.interval_ms <= 0)
       self->options.interval_ms = DEFAULT_INTERVAL_MS;
     open_database(self, path, &status);
     mv_status_prefix(&status, path);
-    if (mv_ok(&status) && pthread_create(&self->thread, NULL, supervise, self) != 0)
+    if (mv_ok(&status) && pthread_create(&self->thread, nullptr, supervise, self) != 0)
       mv_fail(&status, "no thread could be started for the supervisor");
     if (!mv_ok(&status))
       release(self);
   }
   if (supervisor)
-    *supervisor = mv_ok(&status) ? self : NULL;
+    *supervisor = mv_ok(&status) ? self : nullptr;
   return mv_report_to_caller(error, &status);
 }
 
@@ -184,6 +184,6 @@ void mview_supervisor_stop(mview_supervisor *self) {
   pthread_cond_signal(&self->wake);
   pthread_mutex_unlock(&self->lock);
   sqlite3_interrupt(self->db);
-  pthread_join(self->thread, NULL);
+  pthread_join(self->thread, nullptr);
   release(self);
 }

@@ -27,7 +27,7 @@ const char *mv_text_argument(mv_function_call *call, int index) {
   if (value->type != MV_NULL)
     mv_fail(call->status, "%s: %s must be text", call->function->name,
             call->function->arguments[index]);
-  return NULL;
+  return nullptr;
 }
 
 static int argument_count(const mv_table_function *function) {
@@ -41,13 +41,12 @@ static void clear(sqlite3_vtab_cursor *base) {
   function_cursor *cursor = (function_cursor *)base;
   sqlite3_free(cursor->rows.values.items);
   mv_arena_free(&cursor->arena);
-  cursor->rows = (mv_stored_rows){0};
+  cursor->rows = (mv_stored_rows){};
   cursor->row = 0;
 }
 
-static int function_connect(sqlite3 *db, void *owner, int argc, const char *const *argv,
-                            sqlite3_vtab **result, char **error) {
-  (void)argc, (void)argv, (void)error;
+static int function_connect(sqlite3 *db, void *owner, int, const char *const *,
+                            sqlite3_vtab **result, char **) {
   const mv_table_function *function = ((const registration *)owner)->function;
   mv_virtual_table table = {.owner = owner,
                             .width = 1,
@@ -59,7 +58,7 @@ static int function_connect(sqlite3 *db, void *owner, int argc, const char *cons
                             .clear = clear};
   for (const char *at = function->columns; *at; at++)
     table.width += *at == ',';
-  mv_buffer columns = {0};
+  mv_buffer columns = {};
   mv_put_text(&columns, function->columns);
   for (int i = 0; i < table.argument_count; i++)
     mv_put_format(&columns, ", arg_%s HIDDEN", function->arguments[i]);
@@ -81,7 +80,7 @@ static void check_call(const mv_function_call *call) {
   for (int i = 0; i < function->required; i++) {
     if (call->arguments[i].type != MV_NULL)
       continue;
-    mv_buffer form = {0};
+    mv_buffer form = {};
     for (int j = 0; j < argument_count(function); j++)
       mv_put_format(&form, j < function->required ? "%s%s" : " [%s%s]", j ? ", " : "",
                     function->arguments[j]);
@@ -96,9 +95,8 @@ static void check_call(const mv_function_call *call) {
             function->name);
 }
 
-static int function_filter(sqlite3_vtab_cursor *base, int given, const char *used, int argc,
+static int function_filter(sqlite3_vtab_cursor *base, int given, const char *used, int,
                            sqlite3_value **argv) {
-  (void)argc;
   function_cursor *cursor = (function_cursor *)base;
   const mv_virtual_table *table = mv_table_of_cursor(base);
   const registration *owner = table->owner;
@@ -107,13 +105,13 @@ static int function_filter(sqlite3_vtab_cursor *base, int given, const char *use
   cursor->rows = mv_stored_rows_of(table->width, &cursor->arena, &cursor->status);
   *call = (mv_function_call){.connection = owner->connection,
                              .user = owner->user,
-                             .columns_used = strtoull(used, NULL, 16),
+                             .columns_used = strtoull(used, nullptr, 16),
                              .rows = &cursor->rows,
                              .arena = &cursor->arena,
                              .status = &cursor->status,
                              .function = owner->function};
   for (int i = 0; i < MV_MAX_FUNCTION_ARGUMENTS; i++) {
-    mv_value value = {0};
+    mv_value value = {};
     if (given >> i & 1 && !mv_value_read(*argv++, &value))
       mv_fail_memory(call->status);
     call->arguments[i] = mv_value_keep(value, call->arena, call->status);

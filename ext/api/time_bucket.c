@@ -78,10 +78,10 @@ static void report(sqlite3_context *context, mv_status *status) {
 }
 
 static void time_bucket(sqlite3_context *context, int count, sqlite3_value **values) {
-  static const parsed absent = {0};
+  static const parsed absent = {};
   const parsed *arguments[ARGUMENTS] = {&absent, &absent, &absent, &absent};
-  parsed *fresh[ARGUMENTS] = {0};
-  mv_status status = {0};
+  parsed *fresh[ARGUMENTS] = {};
+  mv_status status = {};
   for (int i = 0; i < count && mv_ok(&status); i++) {
     const parsed *known = i == TIME ? &absent : sqlite3_get_auxdata(context, i);
     if (!known && (known = fresh[i] = mv_allocate(sizeof(parsed), &status)))
@@ -106,7 +106,7 @@ int mv_register_time_bucket(sqlite3 *db) {
   int code = SQLITE_OK;
   for (int count = TIME + 1; count <= ARGUMENTS && code == SQLITE_OK; count++)
     code = sqlite3_create_function(db, "time_bucket", count,
-                                   SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,
-                                   time_bucket, NULL, NULL);
+                                   SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, nullptr,
+                                   time_bucket, nullptr, nullptr);
   return code;
 }

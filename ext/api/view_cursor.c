@@ -22,9 +22,8 @@ static mv_view_table *table_of(const view_cursor *cursor) {
   return (mv_view_table *)cursor->base.pVtab;
 }
 
-int mv_view_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
-  (void)table;
-  mv_status status = {0};
+int mv_view_cursor_open(sqlite3_vtab *, sqlite3_vtab_cursor **result) {
+  mv_status status = {};
   *result = mv_allocate(sizeof(view_cursor), &status);
   return status.code;
 }
@@ -54,7 +53,7 @@ static void open_answer(view_cursor *cursor, bool with_hints) {
   mv_view_table *table = table_of(cursor);
   mv_request request = cursor->request;
   mv_answer_close(cursor->answer);
-  cursor->answer = NULL;
+  cursor->answer = nullptr;
   mv_view *view = mv_view_open(table->connection, table->schema, table->name, &cursor->status);
   if (!view)
     return;
@@ -66,9 +65,8 @@ static void open_answer(view_cursor *cursor, bool with_hints) {
   cursor->reusable = whole && typed && !request.hint_count;
 }
 
-int mv_view_cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int argc,
+int mv_view_cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int,
                           sqlite3_value **argv) {
-  (void)argc;
   view_cursor *cursor = (view_cursor *)base;
   mv_view_table *table = table_of(cursor);
   mv_request *request = &cursor->request;

@@ -104,7 +104,7 @@ int mv_view_best_index(sqlite3_vtab *base, sqlite3_index_info *plan) {
   int code = plan_arguments(plan, &passed);
   if (code != SQLITE_OK)
     return code;
-  mv_buffer text = {0};
+  mv_buffer text = {};
   mv_put_format(&text, "%llx", plan->colUsed);
   int hints = plan_hints(table, plan, passed, &text);
   mv_put_byte(&text, 0);
@@ -126,12 +126,12 @@ static mv_value kept_value(sqlite3_value *source, mv_arena *arena, mv_status *st
   if (mv_value_read(source, &value))
     return mv_value_keep(value, arena, status);
   mv_fail_memory(status);
-  return (mv_value){0};
+  return (mv_value){};
 }
 
 static void read_values(mv_hint *hint, bool list, sqlite3_value *source, mv_arena *arena,
                         mv_status *status) {
-  MV_LIST(mv_value) values = {0};
+  MV_LIST(mv_value) values = {};
   sqlite3_value *item = source;
   int code = list ? sqlite3_vtab_in_first(source, &item) : SQLITE_OK;
   for (; code == SQLITE_OK && item;
@@ -164,7 +164,7 @@ bool mv_view_plan_read(const mv_view_table *table, int flags, const char *plan,
     if (flags >> i & 1)
       request->arguments[i] = kept_value(*argv++, arena, status);
   }
-  mv_hint *hints = *at ? MV_NEW(arena, mv_hint, MOST_HINTS, status) : NULL;
+  mv_hint *hints = *at ? MV_NEW(arena, mv_hint, MOST_HINTS, status) : nullptr;
   request->hints = hints;
   while (hints && *at) {
     mv_hint *hint = &hints[request->hint_count];

@@ -62,7 +62,7 @@ static void declare(mv_view_table *table, const mv_view *view, mv_status *status
 
 static int open_table(mv_connection *connection, const char *const *argv, bool creating,
                       sqlite3_vtab **result, char **error) {
-  mv_status status = {0};
+  mv_status status = {};
   mv_view_table *table = mv_allocate(sizeof *table, &status);
   if (!table)
     return SQLITE_NOMEM;
@@ -75,7 +75,7 @@ static int open_table(mv_connection *connection, const char *const *argv, bool c
     mv_on_create(connection, table->schema, table->name, &status);
   sqlite3_set_last_insert_rowid(connection->handle, last_rowid);
   mv_view *view =
-      mv_ok(&status) ? mv_view_open(connection, table->schema, table->name, &status) : NULL;
+      mv_ok(&status) ? mv_view_open(connection, table->schema, table->name, &status) : nullptr;
   if (view)
     declare(table, view, &status);
   mv_view_release(view);
@@ -89,15 +89,13 @@ static int open_table(mv_connection *connection, const char *const *argv, bool c
   return mv_report(error, &status);
 }
 
-static int view_create(sqlite3 *db, void *connection, int argc, const char *const *argv,
+static int view_create(sqlite3 *, void *connection, int, const char *const *argv,
                        sqlite3_vtab **result, char **error) {
-  (void)db, (void)argc;
   return open_table(connection, argv, true, result, error);
 }
 
-static int view_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+static int view_connect(sqlite3 *, void *connection, int, const char *const *argv,
                         sqlite3_vtab **result, char **error) {
-  (void)db, (void)argc;
   return open_table(connection, argv, false, result, error);
 }
 
@@ -105,7 +103,7 @@ static int view_connect(sqlite3 *db, void *connection, int argc, const char *con
  * shows no message of xDestroy, so that goes to its log. */
 static int view_destroy(sqlite3_vtab *base) {
   mv_view_table *table = (mv_view_table *)base;
-  mv_status status = {0};
+  mv_status status = {};
   if (!mv_on_drop(table->connection, table->schema, table->name, &status)) {
     sqlite3_log(status.code, "mview: %s: %s", table->name, mv_status_text(&status));
     return mv_view_table_report(table, &status);
@@ -117,22 +115,20 @@ static int view_destroy(sqlite3_vtab *base) {
 
 static int view_rename(sqlite3_vtab *base, const char *name) {
   mv_view_table *table = (mv_view_table *)base;
-  mv_status status = {0};
+  mv_status status = {};
   mv_on_rename(table->connection, table->schema, table->name, name, &status);
   return mv_view_table_report(table, &status);
 }
 
 /* Only there so that a statement can draw the view into a transaction. */
-static int view_update(sqlite3_vtab *base, int argc, sqlite3_value **argv, sqlite3_int64 *rowid) {
-  (void)argc, (void)argv;
-  mv_status status = {0};
+static int view_update(sqlite3_vtab *base, int, sqlite3_value **, sqlite3_int64 *rowid) {
+  mv_status status = {};
   *rowid = 0;
   mv_fail(&status, "a view cannot be modified; write to its base table");
   return mv_view_table_report((mv_view_table *)base, &status);
 }
 
-static int view_begin(sqlite3_vtab *table) {
-  (void)table;
+static int view_begin(sqlite3_vtab *) {
   return SQLITE_OK;
 }
 
@@ -153,10 +149,10 @@ static int view_rollback(sqlite3_vtab *table) {
 static int view_integrity(sqlite3_vtab *base, const char *schema, const char *name, int quick,
                           char **error) {
   mv_view_table *table = (mv_view_table *)base;
-  mv_status status = {0};
-  mv_arena arena = {0};
+  mv_status status = {};
+  mv_arena arena = {};
   mv_view *view = mv_view_open(table->connection, schema, name, &status);
-  mv_names problems = {0};
+  mv_names problems = {};
   if (view)
     problems = mv_check(view, quick ? MV_CHECK_BLOCKS : MV_CHECK_PARTIALS, &arena, &status);
   if (problems.count && mv_ok(&status))

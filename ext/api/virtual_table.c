@@ -2,13 +2,13 @@
 
 int mv_virtual_connect(sqlite3 *db, const mv_virtual_table *table, mv_buffer *columns,
                        sqlite3_vtab **result) {
-  mv_status status = {0};
+  mv_status status = {};
   const char *list = mv_buffer_text(columns, &status);
-  char *sql = list ? sqlite3_mprintf("CREATE TABLE x(%s)", list) : NULL;
+  char *sql = list ? sqlite3_mprintf("CREATE TABLE x(%s)", list) : nullptr;
   int code = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
   sqlite3_free(sql);
   mv_buffer_free(columns);
-  mv_virtual_table *copy = code == SQLITE_OK ? mv_allocate(sizeof *copy, &status) : NULL;
+  mv_virtual_table *copy = code == SQLITE_OK ? mv_allocate(sizeof *copy, &status) : nullptr;
   if (!copy)
     return code == SQLITE_OK ? SQLITE_NOMEM : code;
   if (table->direct_only)
@@ -45,7 +45,7 @@ int mv_virtual_disconnect(sqlite3_vtab *base) {
 }
 
 int mv_virtual_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result) {
-  mv_status status = {0};
+  mv_status status = {};
   *result = mv_allocate(((const mv_virtual_table *)base)->cursor_size, &status);
   return status.code;
 }

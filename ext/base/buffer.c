@@ -10,7 +10,7 @@ int mv_bytes_compare(mv_bytes a, mv_bytes b) {
 
 bool mv_buffer_grow(mv_buffer *buffer, size_t more) {
   enum { LEAST_GROWTH = 200 };
-  mv_status status = {0};
+  mv_status status = {};
   if (!mv_grow(&buffer->data, &buffer->capacity, buffer->size + more + LEAST_GROWTH, 1, &status))
     buffer->failed = true;
   return mv_ok(&status);
@@ -59,13 +59,13 @@ bool mv_buffer_check(const mv_buffer *buffer, mv_status *status) {
 const char *mv_buffer_text(mv_buffer *buffer, mv_status *status) {
   mv_put_byte(buffer, 0);
   if (!mv_buffer_check(buffer, status))
-    return NULL;
+    return nullptr;
   buffer->size--;
   return (const char *)buffer->data;
 }
 
 char *mv_buffer_finish(mv_buffer *buffer, mv_arena *arena, mv_status *status) {
-  char *text = NULL;
+  char *text = nullptr;
   if (mv_buffer_check(buffer, status))
     text = mv_arena_copy(arena, buffer->data, buffer->size, status);
   mv_buffer_free(buffer);
@@ -74,7 +74,7 @@ char *mv_buffer_finish(mv_buffer *buffer, mv_arena *arena, mv_status *status) {
 
 void mv_buffer_free(mv_buffer *buffer) {
   sqlite3_free(buffer->data);
-  *buffer = (mv_buffer){0};
+  *buffer = (mv_buffer){};
 }
 
 uint64_t mv_get_long_varint(mv_reader *reader) {

@@ -41,7 +41,7 @@ bool mv_buffer_grow(mv_buffer *buffer, size_t more);
 /* Adds `size` bytes for the caller to fill. NULL if there is no memory. */
 static inline uint8_t *mv_buffer_extend(mv_buffer *buffer, size_t size) {
   if (size >= buffer->capacity - buffer->size && !mv_buffer_grow(buffer, size))
-    return NULL;
+    return nullptr;
   buffer->size += size;
   return buffer->data + buffer->size - size;
 }

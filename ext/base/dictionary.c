@@ -76,5 +76,5 @@ void mv_dictionary_free(mv_dictionary *dictionary) {
   mv_buffer_free(&dictionary->bytes);
   sqlite3_free(dictionary->ends.items);
   sqlite3_free(dictionary->slots);
-  *dictionary = (mv_dictionary){0};
+  *dictionary = (mv_dictionary){};
 }

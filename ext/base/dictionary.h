@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-#define MV_NONE UINT32_MAX
+static constexpr uint32_t MV_NONE = UINT32_MAX;
 
 /* All zeros is empty. */
 typedef struct mv_dictionary {

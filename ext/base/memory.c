@@ -15,7 +15,7 @@ void *mv_allocate(size_t size, mv_status *status) {
   void *block = sqlite3_malloc64(size ? size : 1);
   if (!block) {
     mv_fail_memory(status);
-    return NULL;
+    return nullptr;
   }
   return memset(block, 0, size);
 }
@@ -26,7 +26,7 @@ bool mv_grow(void *items, size_t *capacity, size_t needed, size_t item_size, mv_
     grown = needed;
   void *block;
   memcpy(&block, items, sizeof block);
-  block = grown > SIZE_MAX / item_size ? NULL : sqlite3_realloc64(block, grown * item_size);
+  block = grown > SIZE_MAX / item_size ? nullptr : sqlite3_realloc64(block, grown * item_size);
   if (!block)
     return mv_fail_memory(status);
   memcpy(items, &block, sizeof block);
@@ -45,7 +45,7 @@ static void *take(mv_arena *arena, size_t size, mv_status *status) {
     struct mv_arena_chunk *chunk = sqlite3_malloc64(sizeof *chunk + room);
     if (!chunk) {
       mv_fail_memory(status);
-      return NULL;
+      return nullptr;
     }
     chunk->previous = arena->chunk;
     chunk->size = room;
@@ -58,13 +58,13 @@ static void *take(mv_arena *arena, size_t size, mv_status *status) {
 
 void *mv_arena_allocate(mv_arena *arena, size_t size, mv_status *status) {
   void *block = take(arena, size, status);
-  return block ? memset(block, 0, size) : NULL;
+  return block ? memset(block, 0, size) : nullptr;
 }
 
 char *mv_arena_copy(mv_arena *arena, const void *bytes, size_t size, mv_status *status) {
   char *copy = take(arena, size + 1, status);
   if (!copy)
-    return NULL;
+    return nullptr;
   if (size)
     memcpy(copy, bytes, size);
   copy[size] = 0;
@@ -78,7 +78,7 @@ char *mv_arena_printf(mv_arena *arena, mv_status *status, const char *format, ..
   va_end(arguments);
   if (!text) {
     mv_fail_memory(status);
-    return NULL;
+    return nullptr;
   }
   char *copy = mv_arena_copy(arena, text, strlen(text), status);
   sqlite3_free(text);

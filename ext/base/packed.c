@@ -54,7 +54,7 @@ static void put_reals(mv_buffer *buffer, const mv_value *values, size_t count, i
 }
 
 static void put_mixed(mv_buffer *buffer, const mv_value *values, size_t count, int64_t *ends) {
-  mv_buffer content = {0};
+  mv_buffer content = {};
   for (size_t i = 0; i < count; i++) {
     mv_put_value(&content, &values[i]);
     ends[i] = (int64_t)content.size;
@@ -95,7 +95,7 @@ mv_values mv_get_values(mv_reader *reader, size_t count) {
   uint8_t places = layout == MV_VALUES_DECIMAL ? mv_get_byte(reader) : 0;
   if (layout > MV_VALUES_MIXED || places > MV_MOST_PLACES || count > UINT32_MAX) {
     reader->failed = true;
-    return (mv_values){0};
+    return (mv_values){};
   }
   mv_values values = {.layout = (mv_values_layout)layout, .divisor = mv_powers_of_ten[places]};
   if (layout == MV_VALUES_REAL)

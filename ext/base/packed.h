@@ -93,7 +93,7 @@ static inline mv_value mv_value_at(const mv_values *values, size_t index) {
   case MV_VALUES_MIXED:
     return mv_mixed_value_at(values, index);
   default:
-    return (mv_value){0};
+    return (mv_value){};
   }
 }
 

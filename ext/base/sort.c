@@ -29,7 +29,7 @@ uint32_t *mv_sorted_indexes(size_t count, mv_index_order *compare, void *context
                             mv_status *status) {
   uint32_t *items = mv_allocate((count + count / 2) * sizeof *items, status);
   if (!items)
-    return NULL;
+    return nullptr;
   for (size_t i = 0; i < count; i++)
     items[i] = (uint32_t)i;
   merge_sort(&(sorter){compare, context, items + count}, items, count);

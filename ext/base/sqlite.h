@@ -3,6 +3,10 @@
 #ifndef MV_BASE_SQLITE_H
 #define MV_BASE_SQLITE_H
 
+#if __STDC_VERSION__ < 202311L
+#error "mview is written in C23; compile it with GCC 16, or with Clang 22 and -std=c23"
+#endif
+
 /* Partials must be the same bytes on every processor, so a * b + c always rounds twice. GCC fuses
  * the two only outside its ISO modes. */
 #if defined(__clang__)
@@ -15,14 +19,13 @@
 #endif
 
 #include <sqlite3ext.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 SQLITE_EXTENSION_INIT3
 
 /* For the few functions that run for every row, where a call costs as much as the work. */
-#define MV_INLINE static inline __attribute__((always_inline))
+#define MV_INLINE [[gnu::always_inline]] static inline
 
 #define MV_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -23,7 +23,7 @@ void mv_status_prefix(mv_status *status, const char *subject) {
   if (!status->message)
     return;
   mv_status cause = *status;
-  *status = (mv_status){0};
+  *status = (mv_status){};
   mv_fail_code(status, cause.code, "%s: %s", subject, cause.message);
   mv_status_clear(&cause);
 }
@@ -31,7 +31,7 @@ void mv_status_prefix(mv_status *status, const char *subject) {
 void mv_status_move(mv_status *into, mv_status *from) {
   if (mv_ok(into)) {
     *into = *from;
-    *from = (mv_status){0};
+    *from = (mv_status){};
   }
   mv_status_clear(from);
 }
@@ -42,5 +42,5 @@ const char *mv_status_text(const mv_status *status) {
 
 void mv_status_clear(mv_status *status) {
   sqlite3_free(status->message);
-  *status = (mv_status){0};
+  *status = (mv_status){};
 }

@@ -4,8 +4,7 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare_nocase(const mv_collation *self, mv_bytes a, mv_bytes b) {
-  (void)self;
+static int compare_nocase(const mv_collation *, mv_bytes a, mv_bytes b) {
   size_t shared = a.size < b.size ? a.size : b.size;
   int order =
       shared ? sqlite3_strnicmp((const char *)a.data, (const char *)b.data, (int)shared) : 0;
@@ -18,8 +17,7 @@ static mv_bytes trimmed(mv_bytes text) {
   return text;
 }
 
-static int compare_rtrim(const mv_collation *self, mv_bytes a, mv_bytes b) {
-  (void)self;
+static int compare_rtrim(const mv_collation *, mv_bytes a, mv_bytes b) {
   return mv_bytes_compare(trimmed(a), trimmed(b));
 }
 
@@ -63,7 +61,7 @@ mv_value mv_value_keep(mv_value value, mv_arena *arena, mv_status *status) {
   if (!mv_has_bytes(&value))
     return value;
   value.data = (const uint8_t *)mv_arena_copy(arena, value.data, value.size, status);
-  return value.data ? value : (mv_value){0};
+  return value.data ? value : (mv_value){};
 }
 
 void mv_put_value(mv_buffer *buffer, const mv_value *value) {
@@ -76,7 +74,7 @@ void mv_put_value(mv_buffer *buffer, const mv_value *value) {
 
 mv_value mv_get_value(mv_reader *reader) {
   uint8_t type = mv_get_byte(reader);
-  mv_value value = {0};
+  mv_value value = {};
   if (type == MV_INTEGER || type == MV_REAL)
     value = mv_integer((int64_t)mv_get_u64(reader));
   else if (type == MV_TEXT || type == MV_BLOB)

@@ -37,7 +37,7 @@ static inline mv_value mv_blob(mv_bytes bytes) {
 
 /* Text from a C string, or NULL from NULL. */
 static inline mv_value mv_string(const char *text) {
-  return text ? mv_text(text, strlen(text)) : (mv_value){0};
+  return text ? mv_text(text, strlen(text)) : (mv_value){};
 }
 
 static inline bool mv_is_number(const mv_value *value) {
@@ -50,7 +50,7 @@ static inline bool mv_has_bytes(const mv_value *value) {
 
 /* Empty unless the value is text or a blob. */
 static inline mv_bytes mv_value_bytes(const mv_value *value) {
-  return mv_has_bytes(value) ? (mv_bytes){value->data, value->size} : (mv_bytes){0};
+  return mv_has_bytes(value) ? (mv_bytes){value->data, value->size} : (mv_bytes){};
 }
 
 /* Of a number. */
@@ -96,14 +96,14 @@ MV_INLINE bool mv_value_read(sqlite3_value *source, mv_value *value) {
     value->type = MV_TEXT;
     value->data = sqlite3_value_text(source);
     value->size = value->data ? (uint32_t)sqlite3_value_bytes(source) : 0;
-    return value->data != NULL;
+    return value->data != nullptr;
   case SQLITE_BLOB:
     value->type = MV_BLOB;
     value->size = (uint32_t)sqlite3_value_bytes(source);
     value->data = sqlite3_value_blob(source);
-    return value->data != NULL || value->size == 0;
+    return value->data != nullptr || value->size == 0;
   default:
-    *value = (mv_value){0};
+    *value = (mv_value){};
     return true;
   }
 }

@@ -87,7 +87,7 @@ static void next_portion(mv_answer *self) {
 static void open_stages(mv_answer *self) {
   const mv_definition *definition = self->view->definition;
   mv_cell_stage_run(&self->stage, self->view, &self->state, &self->request, &self->reading,
-                    (mv_value){0}, &self->stage_arena, self->status);
+                    (mv_value){}, &self->stage_arena, self->status);
   self->rows = &self->stage.cells.rows;
   self->in_portions = self->stage.more.type != MV_NULL;
   if (definition->join[0] && mv_ok(self->status))
@@ -102,7 +102,7 @@ mv_answer *mv_answer_open(mv_view *view, const mv_request *request, mv_status *s
   mv_answer *self = mv_allocate(sizeof *self, status);
   if (!self) {
     mv_view_release(view);
-    return NULL;
+    return nullptr;
   }
   self->view = view;
   self->request = *request;
@@ -124,7 +124,7 @@ mv_answer *mv_answer_open(mv_view *view, const mv_request *request, mv_status *s
   if (mv_ok(status))
     return self;
   mv_answer_close(self);
-  return NULL;
+  return nullptr;
 }
 
 static bool is_skipped(const mv_answer *self, size_t row) {

@@ -48,7 +48,7 @@ static void set_bounds(computer *self, mv_value after, mv_value last) {
 
 /* The keys above `after` up to the next shard, if there is one, pass to that shard. */
 static void pass_on(computer *self, mv_value after) {
-  mv_entry next = mv_tree_after(&self->batch->tree, after, NULL);
+  mv_entry next = mv_tree_after(&self->batch->tree, after, nullptr);
   if (next.shards)
     set_bounds(self, after, next.last);
   else
@@ -56,7 +56,7 @@ static void pass_on(computer *self, mv_value after) {
 }
 
 static mv_value start_of(computer *self, const mv_entry *shard) {
-  return mv_tree_before(&self->batch->tree, shard->last, NULL).last;
+  return mv_tree_before(&self->batch->tree, shard->last, nullptr).last;
 }
 
 /* Counts no further than to what makes a shard overfull. */
@@ -96,9 +96,9 @@ typedef struct region {
 static bool take_neighbour(computer *self, region *into, bool before) {
   mv_tree *tree = &self->batch->tree;
   int64_t full = self->batch->view->capture.shard_rows;
-  mv_entry first = mv_tree_after(tree, into->after, NULL);
+  mv_entry first = mv_tree_after(tree, into->after, nullptr);
   mv_entry neighbour =
-      before ? mv_tree_before(tree, first.last, NULL) : mv_tree_after(tree, into->end, NULL);
+      before ? mv_tree_before(tree, first.last, nullptr) : mv_tree_after(tree, into->end, nullptr);
   if (2 * into->rows.rows > full || !neighbour.shards || neighbour.held)
     return false;
   mv_cut more = measure(self, &neighbour);
@@ -118,7 +118,7 @@ static void replace(computer *self, const region *old, const mv_built *built) {
   mv_tree *tree = &self->batch->tree;
   int64_t seconds = built->span.last.seconds - built->span.first.seconds;
   int shards = 0;
-  for (mv_entry next; (next = mv_tree_after(tree, old->after, NULL)).shards &&
+  for (mv_entry next; (next = mv_tree_after(tree, old->after, nullptr)).shards &&
                       !mv_key_is_after(&next.last, &old->end);
        shards++)
     mv_tree_remove(tree, next.last);
@@ -144,7 +144,7 @@ static void build(computer *self, mv_entry shard, mv_cut rows) {
          (take_neighbour(self, &merged, true) || take_neighbour(self, &merged, false))) {
   }
   if (!self->builder)
-    self->builder = mv_builder_open(self->batch->view, NULL, tree->status);
+    self->builder = mv_builder_open(self->batch->view, nullptr, tree->status);
   if (!self->builder)
     return;
   mv_built built = mv_build(self->builder, (mv_range){merged.after, merged.end});
@@ -167,7 +167,7 @@ static void compute_shards(computer *self, const mv_state *state) {
   mv_tree *tree = &self->batch->tree;
   self->lag = state->options.min_lag;
   self->lags = self->work->minds_lag && view->definition->time_input >= 0 &&
-               mv_before((mv_instant){0}, self->lag);
+               mv_before((mv_instant){}, self->lag);
   if (self->lags) {
     mv_time last = mv_time_of_last_row(view, tree->status);
     self->newest = last.form & MV_FORMS_TIMED ? last.instant : MV_DAWN;
@@ -177,7 +177,7 @@ static void compute_shards(computer *self, const mv_state *state) {
   for (int step = 0; step < 2 * MOST_BATCH_SHARDS && mv_ok(tree->status); step++) {
     if (self->work->allowance <= 0 || self->work->allowance <= floor)
       break;
-    mv_entry shard = mv_tree_before(tree, (mv_value){0}, &self->due);
+    mv_entry shard = mv_tree_before(tree, (mv_value){}, &self->due);
     if (!shard.shards)
       break;
     mv_cut rows = measure(self, &shard);
@@ -194,7 +194,7 @@ static void compute_shards(computer *self, const mv_state *state) {
 }
 
 bool mv_batch_compute(mv_batch *batch, mv_view *view, mv_work *work, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   mv_state_read(view, &state, &arena, status);
   *batch = (mv_batch){.view = view, .generation = state.generation};
@@ -206,7 +206,7 @@ bool mv_batch_compute(mv_batch *batch, mv_view *view, mv_work *work, mv_status *
     else
       compute_shards(&self, &state);
     mv_builder_close(self.builder);
-    mv_tree_seal(&batch->tree, view->definition->kind == MV_VIEW_SNAPSHOT ? NULL : view);
+    mv_tree_seal(&batch->tree, view->definition->kind == MV_VIEW_SNAPSHOT ? nullptr : view);
   }
   mv_arena_free(&arena);
   return mv_ok(status) && batch->tree.edited;
@@ -217,7 +217,7 @@ static void lower_tail(const mv_view *view, mv_arena *arena, mv_status *status) 
   mv_record_store store = mv_view_records(view);
   mv_records records =
       mv_records_find(&store, MV_RECORD_CAPTURE, mv_integer(view->capture_id), arena, status);
-  mv_value tail = {0};
+  mv_value tail = {};
   for (size_t i = 0; i < records.count; i++) {
     mv_bytes root = mv_record_bytes(&records.items[i], MV_RECORD_ROOT);
     if (!mv_record_is_readable(&records.items[i], status) || !mv_seal_holds(root))
@@ -233,7 +233,7 @@ static void lower_tail(const mv_view *view, mv_arena *arena, mv_status *status) 
 
 bool mv_batch_apply(mv_batch *batch, mv_status *status) {
   mv_view *view = batch->view;
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   bool current =
       mv_state_read(view, &state, &arena, status) && state.generation == batch->generation;

@@ -66,20 +66,20 @@ MV_INLINE void keep(mv_builder *self, mv_value *kept, const mv_value *value, tex
   }
   if (room->bytes && value->size)
     memcpy(room->bytes, value->data, value->size);
-  *kept = room->bytes ? *kept : (mv_value){0};
+  *kept = room->bytes ? *kept : (mv_value){};
   kept->data = room->bytes;
 }
 
 static inline int compare(const mv_value *a, const mv_value *b) {
   if (a->type == MV_INTEGER && b->type == MV_INTEGER)
     return (a->integer > b->integer) - (a->integer < b->integer);
-  return mv_value_compare(a, b, NULL);
+  return mv_value_compare(a, b, nullptr);
 }
 
 /* Returns the bit of the row's zone. Equal keys stay in one. */
 static inline uint64_t observe_zone(mv_builder *self, const mv_time *time, const mv_value *key) {
   bool first = !self->zones.count;
-  mv_row_zone *zone = first ? NULL : &self->zones.items[self->zones.count - 1];
+  mv_row_zone *zone = first ? nullptr : &self->zones.items[self->zones.count - 1];
   int order = first ? 1 : compare(key, &zone->last);
   self->fell |= order < 0;
   self->rose |= !first && order > 0;
@@ -91,7 +91,7 @@ static inline uint64_t observe_zone(mv_builder *self, const mv_time *time, const
     zone = &self->zones.items[self->zones.count - 1];
     self->zone_rows = 0;
     self->zone_bit = mv_zone_bit(self->zones.count - 1);
-    self->key_room = (text_room){0};
+    self->key_room = (text_room){};
   }
   self->zone_rows++;
   keep(self, &zone->last, key, &self->key_room);
@@ -111,7 +111,7 @@ static uint32_t add_slice(mv_builder *self, uint32_t slot) {
     if (!MV_PUSH(self->latest, MV_NONE, self->status))
       return MV_OUTSIDE;
   }
-  if (!MV_PUSH(self->buckets, (mv_bucket){0}, self->status) ||
+  if (!MV_PUSH(self->buckets, (mv_bucket){}, self->status) ||
       !MV_PUSH(self->slices, (slice){.earlier = self->latest.items[slot]}, self->status))
     return MV_OUTSIDE;
   return self->latest.items[slot] = (uint32_t)self->buckets.count - 1;
@@ -137,9 +137,8 @@ static inline uint32_t slice_of(mv_builder *self, uint32_t slot, const mv_time *
   return found;
 }
 
-static __attribute__((noinline)) uint32_t observe_any(mv_builder *self, uint32_t slot,
-                                                      const mv_time *time, const mv_value *stored,
-                                                      const mv_value *key) {
+[[gnu::noinline]] static uint32_t observe_any(mv_builder *self, uint32_t slot, const mv_time *time,
+                                              const mv_value *stored, const mv_value *key) {
   slot = slice_of(self, slot, time);
   if (slot == MV_OUTSIDE)
     return slot;
@@ -222,13 +221,13 @@ static sizes sizes_of(const mv_view *view) {
 static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, mv_slicer *slicer,
                                 mv_status *status) {
   const mv_definition *definition = view->definition;
-  mv_builder *self = mv_ok(status) ? mv_allocate(sizeof *self, status) : NULL;
+  mv_builder *self = mv_ok(status) ? mv_allocate(sizeof *self, status) : nullptr;
   if (!self)
-    return NULL;
+    return nullptr;
   *self = (mv_builder){.observer = {observe, !retire_before},
                        .view = view,
                        .status = status,
-                       .history = retire_before != NULL,
+                       .history = retire_before != nullptr,
                        .window = mv_building_window(view, view->options.time_bucket)};
   self->sizes = sizes_of(view);
   if (retire_before || slicer)
@@ -249,15 +248,15 @@ static mv_builder *open_builder(mv_view *view, const mv_instant *retire_before, 
   if (mv_ok(status))
     return self;
   mv_builder_close(self);
-  return NULL;
+  return nullptr;
 }
 
 mv_builder *mv_builder_open(mv_view *view, const mv_instant *retire_before, mv_status *status) {
-  return open_builder(view, retire_before, NULL, status);
+  return open_builder(view, retire_before, nullptr, status);
 }
 
 mv_builder *mv_builder_open_sliced(mv_view *view, mv_slicer *slicer, mv_status *status) {
-  return open_builder(view, NULL, slicer, status);
+  return open_builder(view, nullptr, slicer, status);
 }
 
 /* Rows bring their text as UTF-8, which is not the form of a key in a UTF-16 database. */
@@ -297,13 +296,13 @@ static bool came_in_order(mv_builder *self) {
 mv_built mv_build(mv_builder *self, mv_range range) {
   start_block(self);
   if (!self->backwards)
-    mv_feed_range(self->feed, &range, NULL);
+    mv_feed_range(self->feed, &range, nullptr);
   self->backwards |= self->fell;
   if (mv_ok(self->status) && (self->backwards || !came_in_order(self))) {
     start_block(self);
     mv_feed_in_key_order(self->feed, &range);
   }
-  mv_built built = {0};
+  mv_built built = {};
   if (!mv_ok(self->status) || !self->buckets.count)
     return built;
   for (size_t i = 0; i < self->buckets.count; i++) {
@@ -321,7 +320,7 @@ mv_built mv_build(mv_builder *self, mv_range range) {
                     self->zones.items, self->zones.count);
   built.cell_count = (int64_t)self->table.cells.count;
   built.block = mv_buffer_bytes(&self->block);
-  return mv_ok(self->status) ? built : (mv_built){0};
+  return mv_ok(self->status) ? built : (mv_built){};
 }
 
 void mv_builder_close(mv_builder *self) {

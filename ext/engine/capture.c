@@ -24,14 +24,14 @@ static const char *problem(mv_site *site, const char *format, const char *name) 
 
 /* An index that lists every row in the order of the shard key; the table itself if it does. */
 static const char *index_in_key_order(const mv_table *table, int key) {
-  const mv_index *best = NULL;
+  const mv_index *best = nullptr;
   for (int i = 0; i < table->index_count; i++) {
     const mv_index *index = &table->indexes[i];
     if (!index->where_sql && index->term_count && index->terms[0].column == key &&
         strcmp(index->terms[0].collation, "BINARY") == 0 && (!best || index->primary))
       best = index;
   }
-  return best ? best->name : NULL;
+  return best ? best->name : nullptr;
 }
 
 /* The first of the triggers, from `start` on, that is not stored as it should be. */
@@ -39,7 +39,7 @@ static const char *first_mismatch(const mv_site *site, const mv_objects *trigger
   for (size_t i = start; i < triggers->count; i++)
     if (!mv_site_match(site, &triggers->items[i]))
       return triggers->items[i].name;
-  return NULL;
+  return nullptr;
 }
 
 static size_t count_owned_triggers(const mv_site *site, const mv_owner *owner, const char *table) {
@@ -54,7 +54,7 @@ static const char *inspect_triggers(capture_state *state) {
   mv_trigger_plan *plan = &state->plan;
   mv_site *site = plan->site;
   const mv_table *table = plan->table;
-  mv_objects triggers = {0};
+  mv_objects triggers = {};
   if (!mv_trigger_plan_read(plan) || !mv_triggers_of_writes(plan, &triggers) ||
       first_mismatch(site, &triggers, 0))
     return problem(site, "mview's triggers on %s are missing or altered, as after a migration",
@@ -71,7 +71,7 @@ static const char *inspect_triggers(capture_state *state) {
   }
   mv_owner owner = mv_owner_of(MV_OWNER_CAPTURE, plan->id);
   state->outdated |= count_owned_triggers(site, &owner, table->name) != triggers.count;
-  return NULL;
+  return nullptr;
 }
 
 /* What holds for all the views of the table alike. */
@@ -93,7 +93,7 @@ static const char *inspect(mv_site *site, const mv_table *table, int64_t id, cap
   if (!table->rowid_name && !(state->key_index = index_in_key_order(table, state->plan.key)))
     return problem(site, "the index on %s that mview reads shards by was dropped",
                    table->columns[state->plan.key].name);
-  return NULL;
+  return nullptr;
 }
 
 static bool describe(const capture_state *state, mv_capture *capture) {
@@ -102,7 +102,7 @@ static bool describe(const capture_state *state, mv_capture *capture) {
   *capture = (mv_capture){.id = state->row.id,
                           .shard_rows = state->row.shard_rows,
                           .key = table->rowid_name,
-                          .key_is_rowid = table->rowid_name != NULL,
+                          .key_is_rowid = table->rowid_name != nullptr,
                           .scan_hint = "NOT INDEXED",
                           .outdated = state->outdated};
   if (!capture->key_is_rowid) {
@@ -134,14 +134,14 @@ static const char *inspect_names(capture_state *state, const mv_capture_request 
     add_names(plan, request->names, read);
   for (int i = 0; watched && i < table->column_count; i++)
     watched = !read[i] || plan->watched[i] || table->columns[i].generated_sql;
-  return watched ? NULL
+  return watched ? nullptr
                  : problem(site, "the view reads other columns of %s than it was built from",
                            table->name);
 }
 
 const char *mv_capture_inspect(mv_database *database, const mv_capture_request *request, int64_t id,
                                mv_capture *capture, mv_arena *arena, mv_status *status) {
-  mv_site site = {database, request->table->schema, arena, status, {0}};
+  mv_site site = {database, request->table->schema, arena, status, {}};
   mv_site_read(&site, mv_owner_of(MV_OWNER_CAPTURE, id).prefix,
                mv_owner_of(MV_OWNER_VIEW, request->view).prefix);
   capture_state state;
@@ -155,8 +155,8 @@ const char *mv_capture_inspect(mv_database *database, const mv_capture_request *
 
 bool mv_capture_renames(mv_database *database, const char *schema, int64_t view,
                         mv_renames *renames, mv_arena *arena, mv_status *status) {
-  mv_site site = {database, schema, arena, status, {0}};
-  mv_site_read(&site, mv_owner_of(MV_OWNER_VIEW, view).prefix, NULL);
+  mv_site site = {database, schema, arena, status, {}};
+  mv_site_read(&site, mv_owner_of(MV_OWNER_VIEW, view).prefix, nullptr);
   *renames = mv_names_recall(&site, view);
   return mv_ok(status);
 }
@@ -181,7 +181,7 @@ static bool install(capture_state *state) {
       add_names(plan, &names, plan->watched);
     }
   }
-  mv_objects triggers = {0};
+  mv_objects triggers = {};
   mv_triggers_of_writes(plan, &triggers);
   for (int i = 0; i < table->index_count; i++)
     mv_triggers_of_conflicts(plan, &table->indexes[i],
@@ -191,7 +191,7 @@ static bool install(capture_state *state) {
   mv_seal_remove(site, &owner);
   for (size_t i = 0; i < triggers.count; i++)
     mv_site_create(site, triggers.items[i]);
-  state->row.key_index = mv_site_find(site, state->key_index) ? state->key_index : NULL;
+  state->row.key_index = mv_site_find(site, state->key_index) ? state->key_index : nullptr;
   state->outdated = false;
   return mv_capture_row_write(site, &state->row) && mv_seal_set(site, &owner, 0);
 }
@@ -274,7 +274,7 @@ static int choose_key(const mv_table *table, int time_column) {
 
 static const char *create_key_index(const mv_trigger_plan *plan) {
   mv_site *site = plan->site;
-  const char *name = NULL;
+  const char *name = nullptr;
   /* One that could not be dropped yet may hold the name. */
   for (int number = 1; mv_ok(site->status) && (!name || mv_site_find(site, name)); number++)
     name = mv_arena_printf(site->arena, site->status, "%sorder%d",
@@ -303,8 +303,8 @@ bool mv_capture_attach(mv_database *database, const mv_capture_request *request,
   const mv_table *table = request->table;
   if (sqlite3_strnicmp(table->name, MV_PREFIX, sizeof MV_PREFIX - 1) == 0)
     return mv_fail(status, "%s is one of mview's own tables, which cannot have views", table->name);
-  mv_site site = {database, table->schema, arena, status, {0}};
-  mv_site_read(&site, MV_PREFIX, NULL);
+  mv_site site = {database, table->schema, arena, status, {}};
+  mv_site_read(&site, MV_PREFIX, nullptr);
   /* Attaching another view of the table may have added an index since the request was made. */
   table = mv_table_describe(database, table->schema, table->name, arena, status);
   if (!table || table->column_count != request->table->column_count)
@@ -329,9 +329,9 @@ bool mv_capture_attach(mv_database *database, const mv_capture_request *request,
 
 bool mv_capture_detach(mv_database *database, const char *schema, int64_t view, int64_t id,
                        bool last, mv_status *status) {
-  mv_arena arena = {0};
-  mv_site site = {database, schema, &arena, status, {0}};
-  mv_site_read(&site, MV_PREFIX, NULL);
+  mv_arena arena = {};
+  mv_site site = {database, schema, &arena, status, {}};
+  mv_site_read(&site, MV_PREFIX, nullptr);
   if (last)
     remove_capture(&site, id);
   const char *former = mv_names_remove(&site, view);
@@ -344,10 +344,10 @@ bool mv_capture_detach(mv_database *database, const char *schema, int64_t view, 
 
 bool mv_capture_sweep(mv_database *database, const char *schema, bool everything,
                       mv_status *status) {
-  mv_arena arena = {0};
-  mv_site site = {database, schema, &arena, status, {0}};
-  mv_site_read(&site, MV_PREFIX, NULL);
-  mv_capture_rows rows = everything ? (mv_capture_rows){0} : mv_capture_rows_read(&site);
+  mv_arena arena = {};
+  mv_site site = {database, schema, &arena, status, {}};
+  mv_site_read(&site, MV_PREFIX, nullptr);
+  mv_capture_rows rows = everything ? (mv_capture_rows){} : mv_capture_rows_read(&site);
   for (size_t i = 0; i < site.objects.count; i++) {
     const mv_object *object = &site.objects.items[i];
     int64_t id;

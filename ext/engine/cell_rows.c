@@ -12,9 +12,9 @@ static mv_value finalize(const mv_cell_rows *self, const mv_measure *measure, vo
   const mv_agg_context *context = &self->table->columns[measure->partial].context;
   if (measure->aggregate)
     return measure->aggregate->finalize(context, state, &measure->parameter, self->arena);
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   mv_put_state(context, state, &bytes);
-  mv_value blob = {0};
+  mv_value blob = {};
   if (mv_buffer_check(&bytes, context->status))
     blob = mv_value_keep(mv_blob(mv_buffer_bytes(&bytes)), self->arena, context->status);
   mv_buffer_free(&bytes);
@@ -55,7 +55,7 @@ static mv_value value_at(mv_rows *rows, size_t row, int column) {
   }
   const mv_measure *measure = &self->measures[column - table->key_count];
   if (measure->partial < 0)
-    return (mv_value){0};
+    return (mv_value){};
   return finalize(self, measure, mv_cell_state(&table->columns[measure->partial], cell));
 }
 
@@ -69,12 +69,14 @@ void mv_cell_rows_sort(mv_cell_rows *self, const uint32_t *slot_ranks, size_t sl
                        const mv_collation *const *collations, bool merge) {
   const mv_cell_table *table = self->table;
   uint32_t *ranks = mv_key_ranks(&table->groups, table->key_count, collations, table->status);
-  uint32_t *by_key = ranks ? mv_cells_by_rank(table, NULL, true, ranks, table->recent.count) : NULL;
-  self->order = by_key ? mv_cells_by_rank(table, by_key, false, slot_ranks, slot_count) : NULL;
+  uint32_t *by_key =
+      ranks ? mv_cells_by_rank(table, nullptr, true, ranks, table->recent.count) : nullptr;
+  self->order = by_key ? mv_cells_by_rank(table, by_key, false, slot_ranks, slot_count) : nullptr;
   size_t count = 0;
   for (size_t i = 0; self->order && i < table->cells.count; i++) {
     const mv_cell *cell = &table->cells.items[self->order[i]];
-    const mv_cell *previous = merge && count ? &table->cells.items[self->order[count - 1]] : NULL;
+    const mv_cell *previous =
+        merge && count ? &table->cells.items[self->order[count - 1]] : nullptr;
     if (previous && previous->slot == cell->slot && ranks[previous->group] == ranks[cell->group])
       mv_merge_cells(table, self->order[count - 1], self->order[i]);
     else
@@ -86,7 +88,7 @@ void mv_cell_rows_sort(mv_cell_rows *self, const uint32_t *slot_ranks, size_t sl
 }
 
 void mv_cell_rows_repeat(mv_cell_rows *self) {
-  MV_LIST(uint32_t) order = {0};
+  MV_LIST(uint32_t) order = {};
   mv_status *status = self->table->status;
   int first_measure = self->slot_width + self->table->key_count;
   for (size_t row = 0; row < self->rows.count; row++) {
@@ -102,11 +104,11 @@ void mv_cell_rows_repeat(mv_cell_rows *self) {
 mv_value mv_cell_rows_empty(const mv_cell_rows *self, int index) {
   const mv_measure *measure = &self->measures[index];
   if (measure->partial < 0)
-    return (mv_value){0};
+    return (mv_value){};
   const mv_agg_context *context = &self->table->columns[measure->partial].context;
   void *state = mv_arena_allocate(self->arena, context->kind->size, context->status);
   if (!state)
-    return (mv_value){0};
+    return (mv_value){};
   mv_value value = mv_value_keep(finalize(self, measure, state), self->arena, context->status);
   mv_release_state(context->kind, state);
   return value;
@@ -114,5 +116,5 @@ mv_value mv_cell_rows_empty(const mv_cell_rows *self, int index) {
 
 void mv_cell_rows_free(mv_cell_rows *self) {
   sqlite3_free(self->order);
-  self->order = NULL;
+  self->order = nullptr;
 }

@@ -120,7 +120,7 @@ static bool meets_window(const mv_shard_test *test, const mv_entry *entry) {
 static mv_value end_of_portion(const mv_view *view, const mv_state *state, mv_reading *reading,
                                mv_value after, mv_arena *arena, mv_status *status) {
   enum { PORTION_ROWS = 8192 };
-  mv_status looking = {0};
+  mv_status looking = {};
   window_test wanted = {{meets_window}, &reading->window.slicer, &looking};
   mv_tree tree;
   mv_tree_open(&tree, mv_view_blocks(view, false), state->stored_root, &looking);
@@ -146,7 +146,7 @@ void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *stat
   mv_constraint *constraints = MV_NEW(arena, mv_constraint, request->hint_count, status);
   if (!mv_ok(status))
     return;
-  mv_source source = {view, state, {NULL, partials}};
+  mv_source source = {view, state, {nullptr, partials}};
   mv_question question = {.sources = &source,
                           .source_count = 1,
                           .key_count = (int)definition->keys.count,
@@ -171,7 +171,7 @@ void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *stat
       !mv_scan(&question, table))
     return;
   if (!definition->grouped && !definition->join[0] && !reading->window.grain.kind &&
-      definition->kind == MV_VIEW_AGGREGATE && mv_group_of(table, (mv_bytes){0}) != MV_NONE)
+      definition->kind == MV_VIEW_AGGREGATE && mv_group_of(table, (mv_bytes){}) != MV_NONE)
     mv_cell_of(table, 0, 0);
   stage->cells = (mv_cell_rows){.table = table,
                                 .slot_values = bucket_values(&reading->window, arena, status),
@@ -190,5 +190,5 @@ void mv_cell_stage_run(mv_cell_stage *stage, mv_view *view, const mv_state *stat
 void mv_cell_stage_free(mv_cell_stage *stage) {
   mv_cell_rows_free(&stage->cells);
   mv_cell_table_free(&stage->table);
-  *stage = (mv_cell_stage){0};
+  *stage = (mv_cell_stage){};
 }

@@ -4,7 +4,7 @@
  * passes. Once NULL stands for the column, the aggregate is the subquery's and there is no row. */
 static bool is_hidden(const mv_view *view, const char *table, const char *column,
                       mv_status *status) {
-  mv_status probing = {0};
+  mv_status probing = {};
   mv_statement probe = mv_prepare(view->connection->database, &probing,
                                   "SELECT (SELECT count(b.\"%w\")) FROM \"%w\".\"%w\" AS b WHERE 0",
                                   column, view->schema, table);

@@ -19,9 +19,8 @@ typedef struct checker {
   mv_arena *arena;
 } checker;
 
-static uint32_t place_as_stored(mv_slicer *slicer, const mv_time *time, const mv_value *values,
-                                mv_status *status) {
-  (void)values, (void)status;
+static uint32_t place_as_stored(mv_slicer *slicer, const mv_time *time, const mv_value *,
+                                mv_status *) {
   const checker *self = (const checker *)((char *)slicer - offsetof(checker, slicer));
   uint32_t next =
       mv_bucket_search(&self->stored, mv_just_after(mv_position(time->form, time->instant)));
@@ -34,7 +33,7 @@ static void put_key(checker *self, mv_buffer *text, mv_value key) {
 }
 
 static void report(checker *self, const mv_entry *entry, mv_value after, const char *what) {
-  mv_buffer text = {0};
+  mv_buffer text = {};
   mv_put_format(&text, "the partials of the %s ", entry->level ? "tier" : "shard");
   if (after.type != MV_NULL) {
     mv_put_text(&text, "after key ");
@@ -63,7 +62,7 @@ static bool matches(checker *self, const mv_entry *entry, mv_value after,
     mv_built built = mv_build(self->builder, (mv_range){after, entry->last});
     return mv_checksum(built.block) == entry->cells.checksum;
   }
-  mv_buffer block = {0};
+  mv_buffer block = {};
   mv_put_tier(&block, self->view, &self->walk.store, children, &self->slicer, self->walk.status);
   bool same = mv_checksum(mv_buffer_bytes(&block)) == entry->cells.checksum;
   mv_buffer_free(&block);
@@ -76,7 +75,7 @@ static void check_entry(mv_tree_walk *walk, const mv_entry *entry, mv_value afte
   bool in_use = mv_entry_is_current(entry) &&
                 (entry->level ? entry->cells.id != 0 : !is_marked(self, &after, &entry->last));
   mv_block *block =
-      entry->cells.id ? mv_block_load(&walk->store, entry->cells, walk->status) : NULL;
+      entry->cells.id ? mv_block_load(&walk->store, entry->cells, walk->status) : nullptr;
   self->stored.bucket_count = 0;
   if (block)
     mv_get_cell_block(block->bytes, &self->stored, walk->status);
@@ -93,12 +92,12 @@ static void check_entry(mv_tree_walk *walk, const mv_entry *entry, mv_value afte
 }
 
 static void check_tree(checker *self, const mv_state *state, mv_status *status) {
-  mv_block_cache cache = {0};
+  mv_block_cache cache = {};
   self->walk = (mv_tree_walk){check_entry, mv_view_blocks(self->view, false), status};
   self->walk.store.cache = &cache;
   self->marks = mv_view_marks(self->view, true, self->arena, status);
   self->builder = mv_builder_open_sliced(self->view, &self->slicer, status);
-  mv_walk_tree(&self->walk, &state->root, (mv_value){0});
+  mv_walk_tree(&self->walk, &state->root, (mv_value){});
   mv_builder_close(self->builder);
   mv_cache_free(&cache);
   if (status->code == MV_DAMAGED) {
@@ -117,17 +116,17 @@ static const char *block_problem(mv_view *view, const mv_state *state, bool run_
   if (run_snapshot && mv_snapshot_is_current(view, state, status) &&
       !mv_snapshot_matches(view, state, status))
     return "its stored result differs from that of its SELECT; mview_rebuild makes it again";
-  return NULL;
+  return nullptr;
 }
 
 static const char *history_problem(const mv_view *view, const mv_state *state, mv_arena *arena,
                                    mv_status *status) {
-  mv_status reading = {0};
+  mv_status reading = {};
   mv_entries history = mv_state_history(state, arena, &reading);
   if (history.count && !mv_blocks_are_sound(view, &history, true, &reading))
     mv_fail_damaged(&reading);
   mv_blame_history(&reading);
-  const char *problem = NULL;
+  const char *problem = nullptr;
   if (mv_failure_is_passing(&reading))
     mv_status_move(status, &reading);
   else if (!mv_ok(&reading))
@@ -141,11 +140,12 @@ mv_names mv_check(mv_view *view, mv_check_depth depth, mv_arena *arena, mv_statu
   mv_state state;
   if (!mv_state_read(view, &state, arena, status))
     return self.problems;
-  const char *problems[] = {history_problem(view, &state, arena, status), NULL};
+  const char *problems[] = {history_problem(view, &state, arena, status), nullptr};
   if (!mv_ok(&view->fault) || state.problem) {
     problems[1] = state.problem ? state.problem : mv_status_text(&view->fault);
-    problems[1] =
-        depth == MV_CHECK_TRUST || strcmp(problems[1], MV_DAMAGE_PROBLEM) == 0 ? problems[1] : NULL;
+    problems[1] = depth == MV_CHECK_TRUST || strcmp(problems[1], MV_DAMAGE_PROBLEM) == 0
+                      ? problems[1]
+                      : nullptr;
   } else if (depth == MV_CHECK_BLOCKS || view->definition->kind == MV_VIEW_SNAPSHOT) {
     problems[1] = block_problem(view, &state, depth != MV_CHECK_BLOCKS, status);
   } else {

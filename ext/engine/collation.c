@@ -26,12 +26,12 @@ const mv_collation *mv_collation_named(mv_database *database, const char *name, 
   if (sqlite3_stricmp(name, "RTRIM") == 0)
     return &mv_rtrim;
   if (sqlite3_stricmp(name, "BINARY") == 0 && mv_database_is_utf8(database, status))
-    return NULL;
+    return nullptr;
   asked_collation *self = MV_NEW(arena, asked_collation, 1, status);
   if (!self)
-    return NULL;
-  *self = (asked_collation){{ask}, database, NULL, status};
+    return nullptr;
+  *self = (asked_collation){{ask}, database, nullptr, status};
   self->sql = mv_arena_printf(
       arena, status, "SELECT (?1 > ?2 COLLATE \"%w\") - (?1 < ?2 COLLATE \"%w\")", name, name);
-  return self->sql ? &self->collation : NULL;
+  return self->sql ? &self->collation : nullptr;
 }

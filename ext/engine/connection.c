@@ -6,7 +6,7 @@
 mv_connection *mv_connection_open(sqlite3 *handle, mv_status *status) {
   mv_connection *connection = mv_allocate(sizeof *connection, status);
   if (!connection)
-    return NULL;
+    return nullptr;
   connection->references = 1;
   connection->handle = handle;
   connection->database = mv_database_open(handle, status);
@@ -15,7 +15,7 @@ mv_connection *mv_connection_open(sqlite3 *handle, mv_status *status) {
   if (mv_ok(status))
     return connection;
   mv_connection_release(connection);
-  return NULL;
+  return nullptr;
 }
 
 mv_connection *mv_connection_retain(mv_connection *connection) {
@@ -38,7 +38,7 @@ void mv_connection_release(void *pointer) {
 }
 
 mv_names mv_schema_names(mv_connection *connection, mv_arena *arena, mv_status *status) {
-  mv_names names = {0};
+  mv_names names = {};
   mv_statement list = mv_prepare_text(connection->database, status, "PRAGMA database_list");
   while (mv_step(&list)) {
     const char *name = mv_column_string(&list, 1, arena);
@@ -47,5 +47,5 @@ mv_names mv_schema_names(mv_connection *connection, mv_arena *arena, mv_status *
       names.items[0] = name;
     }
   }
-  return mv_finish(&list) ? names : (mv_names){0};
+  return mv_finish(&list) ? names : (mv_names){};
 }

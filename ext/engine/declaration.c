@@ -17,7 +17,7 @@ static void put_output(mv_buffer *text, const mv_output *output) {
 
 const char *mv_declaration_of(mv_view *view, mv_status *status) {
   const mv_definition *definition = view->definition;
-  mv_buffer text = {0};
+  mv_buffer text = {};
   mv_put_text(&text, MV_WINDOW_COLUMNS);
   if (definition->time_input >= 0 && !definition->own_grain.kind)
     mv_put_text(&text, BUCKET_COLUMN);

@@ -108,8 +108,7 @@ static void note_buckets(mv_split_sink *sink, const mv_entry *entry, mv_piece pi
 }
 
 static uint32_t note_row(mv_row_observer *observer, uint32_t slot, const mv_time *time,
-                         const mv_value *stored, const mv_value *key) {
-  (void)stored, (void)key;
+                         const mv_value *, const mv_value *) {
   explainer *self = (explainer *)((char *)observer - offsetof(explainer, observer));
   add(self, time->form & MV_FORMS_TIMED ? bucket_at(self, time->instant) : NO_TIME, 1);
   return slot;
@@ -128,13 +127,13 @@ static void gather(explainer *self, mv_status *status) {
     mv_key_list marks = mv_view_marks(self->view, true, &self->arena, status);
     mv_split split = {&self->reading.window.slicer,
                       &self->loader.sink,
-                      {{0}, {0}},
+                      {{}, {}},
                       marks.items,
                       marks.count,
                       true,
                       status};
     mv_split_tree(&split, &self->state.root);
-    begin(self, NULL, MV_PIECE_RAW);
+    begin(self, nullptr, MV_PIECE_RAW);
     if (self->view->capture.key_may_be_null)
       mv_feed_keyless(self->feed);
     if (status->code != MV_DAMAGED)
@@ -143,8 +142,8 @@ static void gather(explainer *self, mv_status *status) {
     self->view->damaged = true;
     self->parts.count = 0;
   }
-  begin(self, NULL, MV_PIECE_RAW);
-  mv_feed_range(self->feed, NULL, NULL);
+  begin(self, nullptr, MV_PIECE_RAW);
+  mv_feed_range(self->feed, nullptr, nullptr);
 }
 
 static int compare_parts(void *context, uint32_t a, uint32_t b) {
@@ -169,8 +168,8 @@ static void add_row(const explainer *self, const part *sum, mv_bucket_form form,
 static void sum_up(explainer *self, mv_stored_rows *rows, mv_status *status) {
   part *parts = self->parts.items;
   uint32_t *order = mv_sorted_indexes(self->parts.count, compare_parts, parts, status);
-  MV_LIST(part) sums = {0};
-  size_t latest[MV_PIECE_RAW + 1] = {0}; /* each kind's last sum, plus one */
+  MV_LIST(part) sums = {};
+  size_t latest[MV_PIECE_RAW + 1] = {}; /* each kind's last sum, plus one */
   for (size_t i = 0; order && i < self->parts.count; i++) {
     part *next = &parts[order[i]];
     size_t *known = &latest[next->piece];

@@ -120,7 +120,7 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
   mv_status *status = table->status;
   mv_feed *self = MV_NEW(arena, mv_feed, 1, status);
   if (!self)
-    return NULL;
+    return nullptr;
   *self = (mv_feed){.view = question->sources->view,
                     .table = table,
                     .slicer = question->slicer,
@@ -131,7 +131,7 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
   self->keys = MV_NEW(arena, int, table->key_count, status);
   self->steps = MV_NEW(arena, step_plan, table->column_count, status);
   if (!mv_ok(status))
-    return NULL;
+    return nullptr;
   plan_values(self, question->sources);
   plan_filter(self, question);
   self->values = MV_NEW(arena, mv_value, self->expressions.count, status);
@@ -140,7 +140,7 @@ mv_feed *mv_feed_open(const mv_question *question, mv_cell_table *table, mv_row_
   self->unit = self->view->unit;
   self->groups = (mv_group_finder){.table = table, .places = self->keys};
   self->arguments = MV_NEW(arena, sqlite3_value *, self->expressions.count, status);
-  return mv_ok(status) ? self : NULL;
+  return mv_ok(status) ? self : nullptr;
 }
 
 void mv_feed_close(mv_feed *feed) {
@@ -180,7 +180,7 @@ MV_INLINE void step_partials(const mv_feed *self, uint32_t cell) {
 /* Keeps the lease to the interval of `only` that the row is in. */
 static void take_lease(mv_feed *self, mv_instant instant) {
   self->lease = self->slicer->lease;
-  const mv_interval *within = self->only ? mv_positions_find(self->only, instant) : NULL;
+  const mv_interval *within = self->only ? mv_positions_find(self->only, instant) : nullptr;
   if (!within)
     return;
   int64_t first = within->from.seconds + (within->from.nanoseconds > 0);
@@ -215,7 +215,7 @@ MV_INLINE void take_row(mv_feed *self, sqlite3_value **argv) {
     return;
   if (self->observer)
     slot = self->observer->observe(self->observer, slot, &time, self->values,
-                                   self->shard_key ? &self->values[self->shard_key] : NULL);
+                                   self->shard_key ? &self->values[self->shard_key] : nullptr);
   uint32_t group = slot == MV_OUTSIDE ? MV_NONE : mv_find_group(&self->groups, self->values);
   uint32_t cell = group == MV_NONE ? MV_NONE : mv_cell_of(self->table, slot, group);
   if (cell != MV_NONE)
@@ -294,7 +294,7 @@ static void name_unreadable_row(mv_feed *self, stretch rows) {
                                 mv_arena_printf(self->arena, self->status, "+%s = ?%d",
                                                 self->expressions.items[0], parameter));
   mv_bind(&select, parameter, self->unreadable);
-  const char *row = mv_step(&select) ? mv_column_string(&select, 0, self->arena) : NULL;
+  const char *row = mv_step(&select) ? mv_column_string(&select, 0, self->arena) : nullptr;
   mv_finish(&select);
   const char *subject = mv_arena_printf(self->arena, self->status, "in %s at %s, the time",
                                         definition->base->name, row ? row : "some row");
@@ -332,18 +332,18 @@ static void feed(mv_feed *self, stretch rows, const mv_positions *only) {
 
 /* Zones have narrowed a cut bucket down already, and the sieve would cost more than it saves. */
 void mv_feed_range(mv_feed *self, const mv_range *range, const mv_positions *only) {
-  feed(self, (stretch){.range = range, .condition = only ? NULL : self->slicer->sieve}, only);
+  feed(self, (stretch){.range = range, .condition = only ? nullptr : self->slicer->sieve}, only);
 }
 
 void mv_feed_in_key_order(mv_feed *self, const mv_range *range) {
   feed(self, (stretch){.range = range, .condition = self->slicer->sieve, .in_key_order = true},
-       NULL);
+       nullptr);
 }
 
 void mv_feed_keyless(mv_feed *self) {
-  feed(self, (stretch){.keyless = true}, NULL);
+  feed(self, (stretch){.keyless = true}, nullptr);
 }
 
 void mv_feed_where(mv_feed *self, const char *condition) {
-  feed(self, (stretch){.condition = condition}, NULL);
+  feed(self, (stretch){.condition = condition}, nullptr);
 }

@@ -39,11 +39,11 @@ static double seconds_between(mv_instant from, mv_instant to) {
 static mv_value interpolate(const filled_rows *self, neighbours near, size_t bucket, int column) {
   mv_rows *given = self->gaps.rows;
   if (near.before == MV_NONE || near.after == MV_NONE)
-    return (mv_value){0};
+    return (mv_value){};
   mv_value before = given->at(given, near.before, column);
   mv_value after = given->at(given, near.after, column);
   if (!mv_is_number(&before) || !mv_is_number(&after))
-    return (mv_value){0};
+    return (mv_value){};
   const mv_instant *starts = self->starts.items;
   mv_instant origin = starts[self->bucket_of[near.before]];
   double rise = mv_value_double(&after) - mv_value_double(&before);
@@ -59,7 +59,7 @@ static mv_value filled_at(mv_rows *rows, size_t row, int column) {
   size_t bucket = row / self->group_count;
   bool gap = near.before != near.after || near.before == MV_NONE;
   if (column >= given->width)
-    return gap ? mv_integer(1) : (mv_value){0};
+    return gap ? mv_integer(1) : (mv_value){};
   if (!gap)
     return given->at(given, near.before, column);
   if (column == 0) {
@@ -75,7 +75,7 @@ static mv_value filled_at(mv_rows *rows, size_t row, int column) {
     return self->gaps.empty[column - 1 - self->gaps.group_count];
   if (self->gaps.fill == MV_FILL_LINEAR)
     return interpolate(self, near, bucket, column);
-  return near.before == MV_NONE ? (mv_value){0} : given->at(given, near.before, column);
+  return near.before == MV_NONE ? (mv_value){} : given->at(given, near.before, column);
 }
 
 static int compare_groups(void *context, uint32_t a, uint32_t b) {
@@ -95,7 +95,7 @@ static bool list_buckets(filled_rows *self, mv_status *status) {
   size_t most = MV_MOST_FILLED_ROWS / self->group_count;
   /* Clock changes and short months cannot halve the count. */
   bool too_many = seconds_between(interval.from, interval.to) >
-                  2.0 * (double)(most + 1) * seconds_between((mv_instant){0}, window->grain.length);
+                  2.0 * (double)(most + 1) * seconds_between((mv_instant){}, window->grain.length);
   for (mv_instant at = interval.from; !too_many && mv_before(at, interval.to) && mv_ok(status);) {
     mv_interval bucket = mv_bucket_of(&window->grain, window->zone, at);
     (void)MV_ARENA_PUSH(self->arena, self->starts, bucket.from, status);
@@ -152,7 +152,7 @@ mv_rows *mv_fill_gaps(const mv_gaps *gaps, mv_arena *arena, mv_status *status) {
   filled_rows *self = MV_NEW(arena, filled_rows, 1, status);
   bool *starts_group = MV_NEW(arena, bool, count, status);
   if (!mv_ok(status))
-    return NULL;
+    return nullptr;
   *self = (filled_rows){{0, gaps->rows->width + 1, filled_at, status}, *gaps, .arena = arena};
   uint32_t *order = mv_sorted_indexes(count, compare_groups, &self->gaps, status);
   for (size_t i = 0; order && i < count; i++) {
@@ -171,5 +171,5 @@ mv_rows *mv_fill_gaps(const mv_gaps *gaps, mv_arena *arena, mv_status *status) {
       fill_grid(self, order, starts_group);
   }
   sqlite3_free(order);
-  return mv_ok(status) ? &self->rows : NULL;
+  return mv_ok(status) ? &self->rows : nullptr;
 }

@@ -7,13 +7,13 @@
 #include "store/catalog.h"
 
 static int64_t attach(mv_view *view, int64_t id, bool creating, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_record_store records = mv_view_records(view);
   mv_catalog *catalog = view->home->catalog;
   mv_capture_request request = mv_view_capture_request(view);
-  mv_capture capture = {0};
+  mv_capture capture = {};
   request.view = id;
-  bool has_captures = catalog->table(catalog, view->schema, "_mview_tables", status) != NULL;
+  bool has_captures = catalog->table(catalog, view->schema, "_mview_tables", status) != nullptr;
   int64_t unused = mv_unused_capture_id(&records, has_captures, status);
   bool wish = mv_option_given(&view->options, MV_OPTION_SHARD_ROWS);
   if (mv_ok(status))
@@ -67,7 +67,7 @@ static void store_base(const mv_view *view, int64_t id, mv_status *status) {
     }
   }
   base.columns = columns;
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   mv_put_byte(&bytes, MV_BLOCK_TABLE);
   mv_put_table(&bytes, &base);
   mv_seal(&bytes);
@@ -115,7 +115,7 @@ bool mv_install(mv_view *view, bool creating, mv_status *status) {
 /* A view that has lost its record may be the one whose history is left, and must go on saying so.
  */
 static void reinstall(mv_view *view, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   mv_record_store records = mv_view_records(view);
   if (mv_state_read(view, &state, &arena, status) && mv_install(view, false, status)) {
@@ -123,7 +123,7 @@ static void reinstall(mv_view *view, mv_status *status) {
         mv_record_find(&records, MV_RECORD_NAME, mv_string(view->name), &arena, status);
     int64_t id = mv_record_integer(&record, MV_RECORD_ID);
     if (state.options_lost)
-      mv_record_set(&records, id, MV_RECORD_OPTIONS, (mv_value){0}, status);
+      mv_record_set(&records, id, MV_RECORD_OPTIONS, (mv_value){}, status);
     if (state.history.size && !view->id)
       mv_record_set(&records, id, MV_RECORD_LAYOUT, mv_integer(0), status);
   }

@@ -67,7 +67,7 @@ static mv_statement prepare(const mv_view *view, mv_buffer *sql, mv_status *stat
 /* "SELECT before key after FROM range [ORDER BY key order]", bound to the range. */
 static mv_statement select_in_range(const mv_view *view, const mv_range *range, const char *before,
                                     const char *after, const char *order, mv_status *status) {
-  mv_buffer sql = {0};
+  mv_buffer sql = {};
   mv_put_format(&sql, "SELECT %s", before);
   mv_put_key(&sql, view);
   mv_put_text(&sql, after);
@@ -84,7 +84,7 @@ static mv_statement select_in_range(const mv_view *view, const mv_range *range, 
 
 mv_cut mv_cut_range(const mv_view *view, mv_range range, int64_t rows, mv_arena *arena,
                     mv_status *status) {
-  mv_cut cut = {0};
+  mv_cut cut = {};
   mv_statement select = select_in_range(view, &range, "", "", " LIMIT 1 OFFSET ?3", status);
   mv_bind(&select, 3, mv_integer(rows - 1));
   if (mv_step(&select))
@@ -92,15 +92,15 @@ mv_cut mv_cut_range(const mv_view *view, mv_range range, int64_t rows, mv_arena 
                    true};
   if (!mv_finish(&select) || (cut.rows && view->capture.key_is_rowid))
     return cut;
-  select = select_in_range(view, &range, "max(", "), count(*)", NULL, status);
+  select = select_in_range(view, &range, "max(", "), count(*)", nullptr, status);
   if (mv_step(&select))
     cut = (mv_cut){mv_column_key(view->connection->database, &select, 0, arena),
                    mv_column_integer(&select, 1), cut.full};
-  return mv_finish(&select) ? cut : (mv_cut){0};
+  return mv_finish(&select) ? cut : (mv_cut){};
 }
 
 int64_t mv_count_rows(const mv_view *view, const mv_range *range, mv_status *status) {
-  mv_buffer sql = {0};
+  mv_buffer sql = {};
   mv_put_text(&sql, "SELECT count(*)");
   mv_put_from_range(&sql, view, range);
   mv_statement count = prepare(view, &sql, status);
@@ -111,9 +111,9 @@ int64_t mv_count_rows(const mv_view *view, const mv_range *range, mv_status *sta
 }
 
 mv_value mv_last_key(const mv_view *view, mv_arena *arena, mv_status *status) {
-  mv_statement select = select_in_range(view, &(mv_range){0}, "", "", " DESC LIMIT 1", status);
+  mv_statement select = select_in_range(view, &(mv_range){}, "", "", " DESC LIMIT 1", status);
   mv_value key = mv_step(&select) ? mv_column_key(view->connection->database, &select, 0, arena)
-                                  : (mv_value){0};
+                                  : (mv_value){};
   mv_finish(&select);
   return key;
 }
@@ -123,11 +123,11 @@ static const char *time_sql(const mv_view *view) {
 }
 
 mv_time mv_time_of_last_row(const mv_view *view, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   const char *column = mv_arena_printf(&arena, status, ", %s", time_sql(view));
   mv_statement select =
-      select_in_range(view, &(mv_range){0}, "", column ? column : "", " DESC LIMIT 1", status);
-  mv_value time = mv_step(&select) ? mv_column_value(&select, 1) : (mv_value){0};
+      select_in_range(view, &(mv_range){}, "", column ? column : "", " DESC LIMIT 1", status);
+  mv_value time = mv_step(&select) ? mv_column_value(&select, 1) : (mv_value){};
   mv_time result = mv_time_read(&time, view->unit);
   mv_finish(&select);
   mv_arena_free(&arena);
@@ -146,7 +146,7 @@ static void put_table_order(mv_buffer *sql, const mv_table *base) {
 }
 
 mv_statement mv_prepare_times(const mv_view *view, mv_status *status) {
-  mv_buffer sql = {0};
+  mv_buffer sql = {};
   mv_put_format(&sql, "SELECT %s", time_sql(view));
   put_from(&sql, view, "NOT INDEXED");
   mv_put_format(&sql, "+%s IS NOT NULL", time_sql(view));

@@ -31,7 +31,7 @@ static const char *enclosed_select(const char *text, mv_arena *arena, mv_status 
   }
   if (depth)
     mv_fail(status, "the definition's parentheses do not match");
-  return mv_ok(status) ? mv_arena_copy(arena, text, (size_t)(end - text), status) : NULL;
+  return mv_ok(status) ? mv_arena_copy(arena, text, (size_t)(end - text), status) : nullptr;
 }
 
 /* SQLite passes on a message of xCreate, which starts as ours will. */
@@ -54,9 +54,9 @@ static bool is_view(mv_connection *connection, mv_qualified_name name, mv_status
 
 bool mv_create(mv_connection *connection, mv_qualified_name name, const char *select,
                const char *options_text, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_options options = mv_options_default();
-  mv_buffer printed = {0};
+  mv_buffer printed = {};
   name.schema = name.schema ? name.schema : "main";
   if (options_text)
     mv_options_parse(&options, options_text, MV_IN_CREATE, &arena, status);
@@ -80,7 +80,7 @@ static mv_record record_of(mv_connection *connection, const char *schema_name, c
                            mv_arena *arena, mv_status *status) {
   mv_schema *schema = mv_schema_open(connection, schema_name, false, status);
   mv_record_store records = {connection->database, schema_name};
-  mv_record record = {0};
+  mv_record record = {};
   if (schema && schema->has_records)
     record = mv_record_find(&records, MV_RECORD_NAME, mv_string(name), arena, status);
   mv_schema_release(schema);
@@ -98,7 +98,7 @@ static bool check_droppable(const mv_record *record, mv_status *status) {
 }
 
 bool mv_drop(mv_view *view, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_record record = record_of(view->connection, view->schema, view->name, &arena, status);
   if (check_droppable(&record, status))
     mv_execute(view->connection->database, status, "DROP TABLE \"%w\".\"%w\"", view->schema,
@@ -108,9 +108,9 @@ bool mv_drop(mv_view *view, mv_status *status) {
 }
 
 bool mv_alter(mv_view *view, const char *text, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
-  mv_buffer printed = {0};
+  mv_buffer printed = {};
   mv_record_store records = mv_view_records(view);
   mv_block_store history = mv_view_blocks(view, true);
   if (view->newer_format)
@@ -121,11 +121,11 @@ bool mv_alter(mv_view *view, const char *text, mv_status *status) {
       mv_options_parse(&state.options, text, MV_IN_ALTER, &arena, status)) {
     mv_put_options(&printed, &state.options, MV_IN_ALTER);
     const char *altered = mv_buffer_text(&printed, status);
-    mv_record_set(&records, view->id, MV_RECORD_OPTIONS, mv_string(printed.size ? altered : NULL),
-                  status);
+    mv_record_set(&records, view->id, MV_RECORD_OPTIONS,
+                  mv_string(printed.size ? altered : nullptr), status);
     if (state.options.discard_history && mv_storage_create(&records, status) &&
         mv_discard_partials(&history, status))
-      mv_record_set(&records, view->id, MV_RECORD_LAYOUT, (mv_value){0}, status);
+      mv_record_set(&records, view->id, MV_RECORD_LAYOUT, (mv_value){}, status);
     mv_upkeep_reconsider(view->connection->upkeep);
   }
   mv_buffer_free(&printed);
@@ -146,11 +146,11 @@ static void validate(mv_view *view, mv_status *status) {
   }
   if (definition->kind == MV_VIEW_SNAPSHOT)
     return;
-  mv_buffer sql = {0};
+  mv_buffer sql = {};
   mv_put_text(&sql, "SELECT 1");
   for (size_t i = 0; i < definition->inputs.count; i++)
     mv_put_format(&sql, ", %s", definition->inputs.items[i].sql);
-  mv_put_from_range(&sql, view, NULL);
+  mv_put_from_range(&sql, view, nullptr);
   mv_put_format(&sql, " AND (%s) AND 0", definition->filter ? definition->filter : "1");
   mv_execute(view->connection->database, status, "%s", mv_buffer_text(&sql, status));
   mv_buffer_free(&sql);
@@ -195,7 +195,7 @@ bool mv_on_create(mv_connection *connection, const char *schema, const char *nam
   if (mv_ok(status))
     mv_install(view, true, status);
   mv_view_release(view);
-  view = mv_ok(status) ? mv_view_open(connection, schema, name, status) : NULL;
+  view = mv_ok(status) ? mv_view_open(connection, schema, name, status) : nullptr;
   if (view && mv_view_require(view, status))
     build_first(view, status);
   mv_view_release(view);
@@ -206,7 +206,7 @@ bool mv_on_create(mv_connection *connection, const char *schema, const char *nam
  * mview_drop. What stays behind then is empty or harmless, and goes with the next DROP TABLE. */
 static void sweep(const mv_record_store *records, mv_status *status) {
   bool everything = !mv_has_records(records, status);
-  mv_status sweeping = {0};
+  mv_status sweeping = {};
   if (mv_ok(status) &&
       mv_capture_sweep(records->database, records->schema, everything, &sweeping) && everything)
     mv_storage_drop(records, &sweeping);
@@ -217,10 +217,10 @@ static void sweep(const mv_record_store *records, mv_status *status) {
 
 bool mv_on_drop(mv_connection *connection, const char *schema, const char *name,
                 mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_record record = record_of(connection, schema, name, &arena, status);
   mv_record_store records = {connection->database, schema};
-  mv_block_store blocks = {connection->database, NULL, schema,
+  mv_block_store blocks = {connection->database, nullptr, schema,
                            mv_record_integer(&record, MV_RECORD_ID), false};
   int64_t capture = mv_record_integer(&record, MV_RECORD_CAPTURE);
   if (check_droppable(&record, status) && blocks.view) {
@@ -232,7 +232,7 @@ bool mv_on_drop(mv_connection *connection, const char *schema, const char *name,
     if (mv_ok(status) && capture)
       mv_capture_detach(records.database, schema, blocks.view, capture, last, status);
     else if (mv_ok(status))
-      mv_watch_remove(&(mv_watch){records.database, schema, blocks.view, NULL, 0}, status);
+      mv_watch_remove(&(mv_watch){records.database, schema, blocks.view, nullptr, 0}, status);
     sweep(&records, status);
   }
   mv_schemas_expire(connection);
@@ -242,7 +242,7 @@ bool mv_on_drop(mv_connection *connection, const char *schema, const char *name,
 
 bool mv_on_rename(mv_connection *connection, const char *schema, const char *name,
                   const char *new_name, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_record record = record_of(connection, schema, name, &arena, status);
   int64_t id = mv_record_integer(&record, MV_RECORD_ID);
   if (id)

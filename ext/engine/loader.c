@@ -4,7 +4,7 @@ static mv_bytes load(mv_split_sink *sink, mv_reference reference) {
   mv_loader *self = (mv_loader *)sink;
   mv_block *block = mv_block_load(&self->store, reference, self->status);
   self->pinned[self->pinned_count++] = block;
-  return block ? block->bytes : (mv_bytes){0};
+  return block ? block->bytes : (mv_bytes){};
 }
 
 static mv_entries children(mv_split_sink *sink, const mv_entry *tier) {

@@ -9,8 +9,8 @@ static mv_value ask(const mv_number_reader *self, const mv_value *value, mv_stat
                           ? "WITH stored(x) AS MATERIALIZED (SELECT ?1) SELECT sum(x) FROM stored"
                           : "SELECT sum(?1)");
   mv_bind(&statement, 1, *value);
-  mv_value number = mv_step(&statement) ? mv_column_value(&statement, 0) : (mv_value){0};
-  return mv_finish(&statement) && mv_is_number(&number) ? number : (mv_value){0};
+  mv_value number = mv_step(&statement) ? mv_column_value(&statement, 0) : (mv_value){};
+  return mv_finish(&statement) && mv_is_number(&number) ? number : (mv_value){};
 }
 
 mv_sqlite_numbers mv_numbers_of(mv_database *database) {

@@ -16,9 +16,9 @@ static void drop_stretch(mv_partials *self) {
   mv_cell_table_free(&self->table);
   mv_window_free(&self->window);
   mv_arena_free(&self->stretch_arena);
-  self->cells = (mv_cell_rows){0};
-  self->table = (mv_cell_table){0};
-  self->window = (mv_window){0};
+  self->cells = (mv_cell_rows){};
+  self->table = (mv_cell_table){};
+  self->window = (mv_window){};
   self->row = 0;
 }
 
@@ -30,7 +30,7 @@ static bool scan(mv_partials *self, bool counts_only) {
   if (!mv_state_read(self->view, &state, &self->stretch_arena, self->status))
     return false;
   const int *rows = &definition->analysis->rows_partial;
-  mv_source source = {self->view, &state, {NULL, counts_only ? rows : NULL}};
+  mv_source source = {self->view, &state, {nullptr, counts_only ? rows : nullptr}};
   mv_question question = {.sources = &source,
                           .source_count = 1,
                           .key_count = counts_only ? 0 : (int)definition->keys.count,
@@ -51,9 +51,9 @@ static void sort_cells(mv_partials *self) {
 /* NULL for rows without a time. */
 static const mv_instant *bucket_of_cell(const mv_partials *self, uint32_t cell) {
   if (!self->window.grain.kind)
-    return NULL;
+    return nullptr;
   const mv_window_slot *slot = &self->window.slots.items[self->table.cells.items[cell].slot];
-  return slot->form == MV_BUCKET_NULL ? NULL : &slot->bucket.from;
+  return slot->form == MV_BUCKET_NULL ? nullptr : &slot->bucket.from;
 }
 
 /* The rows in the shards that have partials. */
@@ -203,7 +203,7 @@ mv_value mv_partials_value(mv_partials *self, mv_partial_column column) {
     mv_put(&self->text, text.data, text.size);
   }
   bool present = mv_buffer_check(&self->text, self->status) && self->text.size;
-  return present ? mv_text(self->text.data, self->text.size) : (mv_value){0};
+  return present ? mv_text(self->text.data, self->text.size) : (mv_value){};
 }
 
 void mv_partials_free(mv_partials *self) {

@@ -54,7 +54,7 @@ static const mv_output *output_at(const mv_definition *definition, size_t place)
     if (definition->outputs.items[i].source == (int)place)
       return &definition->outputs.items[i];
   }
-  return NULL;
+  return nullptr;
 }
 
 static const mv_input *key_input(const mv_definition *definition, size_t key) {
@@ -64,7 +64,7 @@ static const mv_input *key_input(const mv_definition *definition, size_t key) {
 static const char *arguments_of(const mv_definition *definition, const mv_partial *partial,
                                 mv_arena *arena, mv_status *status) {
   const mv_input *inputs = definition->inputs.items;
-  mv_buffer text = {0};
+  mv_buffer text = {};
   for (int i = 0; i < partial->kind->argument_count; i++)
     mv_put_format(&text, "%s%s", i ? ", " : "", inputs[partial->arguments[i]].label);
   if (partial->filter >= 0)
@@ -74,7 +74,7 @@ static const char *arguments_of(const mv_definition *definition, const mv_partia
 
 const char **mv_partial_names(const mv_view *view, mv_arena *arena, mv_status *status) {
   if (!check_kind(view, status))
-    return NULL;
+    return nullptr;
   const mv_definition *definition = view->definition;
   size_t keys = definition->keys.count;
   const char **names = MV_NEW(arena, const char *, keys + definition->partials.count, status);
@@ -89,13 +89,13 @@ const char **mv_partial_names(const mv_view *view, mv_arena *arena, mv_status *s
                                        arguments_of(definition, partial, arena, status));
     names[keys + i] = plain_name(text, names, keys + i, arena, status);
   }
-  return mv_ok(status) ? names : NULL;
+  return mv_ok(status) ? names : nullptr;
 }
 
 mv_grain mv_partial_grain(const mv_view *view) {
   const mv_definition *definition = view->definition;
   if (definition->time_input < 0)
-    return (mv_grain){0};
+    return (mv_grain){};
   return definition->own_grain.kind ? definition->own_grain : view->options.time_bucket;
 }
 
@@ -116,19 +116,19 @@ static void add(lister *self, const char *role, const char *name, const char *ki
 static void list_view(lister *self) {
   const mv_definition *definition = self->view->definition;
   mv_grain grain = mv_partial_grain(self->view);
-  mv_buffer text = {0};
+  mv_buffer text = {};
   if (grain.kind)
     mv_put_grain(&text, &grain);
   const char *const facts[][2] = {
       {"table", definition->names.table.written},
       {"where", definition->filter},
-      {"time", grain.kind ? definition->inputs.items[definition->time_input].label : NULL},
-      {"time_bucket", text.size ? mv_buffer_text(&text, self->status) : NULL},
-      {"groups_by", definition->own_grain.kind ? "bucket" : NULL},
-      {"time_zone", self->view->zone ? self->view->options.time_zone : NULL}};
+      {"time", grain.kind ? definition->inputs.items[definition->time_input].label : nullptr},
+      {"time_bucket", text.size ? mv_buffer_text(&text, self->status) : nullptr},
+      {"groups_by", definition->own_grain.kind ? "bucket" : nullptr},
+      {"time_zone", self->view->zone ? self->view->options.time_zone : nullptr}};
   for (size_t i = 0; i < MV_COUNT(facts); i++) {
     if (facts[i][1])
-      add(self, "view", facts[i][0], NULL, facts[i][1], (mv_value){0});
+      add(self, "view", facts[i][0], nullptr, facts[i][1], (mv_value){});
   }
   mv_buffer_check(&text, self->status);
   mv_buffer_free(&text);
@@ -139,14 +139,14 @@ static void list_stored(lister *self) {
   size_t keys = definition->keys.count;
   for (size_t i = 0; i < keys; i++) {
     const mv_input *input = key_input(definition, i);
-    add(self, "key", self->names[i], NULL, input->label, mv_string(input->typing.collation));
+    add(self, "key", self->names[i], nullptr, input->label, mv_string(input->typing.collation));
   }
   for (size_t i = 0; i < definition->partials.count; i++) {
     const mv_partial *partial = &definition->partials.items[i];
     const mv_partial_kind *kind = partial->kind;
     const char *collation =
         kind->collated_argument < 0
-            ? NULL
+            ? nullptr
             : definition->inputs.items[partial->arguments[kind->collated_argument]]
                   .typing.collation;
     add(self, "partial", self->names[keys + i], kind->name,
@@ -160,9 +160,9 @@ static void list_result(lister *self, size_t place, const char *name) {
   mv_arena *arena = self->rows->arena;
   size_t keys = definition->keys.count;
   const char *kind = place ? "key" : "bucket";
-  const char *source = place && place <= keys ? self->names[place - 1] : NULL;
+  const char *source = place && place <= keys ? self->names[place - 1] : nullptr;
   const char *words = place ? source : kind;
-  mv_value parameter = {0};
+  mv_value parameter = {};
   if (place > keys) {
     const mv_measure *measure = &definition->measures.items[place - 1 - keys];
     const mv_partial *partial = &definition->partials.items[measure->partial];
@@ -186,7 +186,7 @@ static void list_results(lister *self) {
     const mv_output *output = &definition->outputs.items[i];
     (void)MV_ARENA_PUSH(self->rows->arena, self->columns, output->name, self->status);
     if (output->source < 0)
-      add(self, "later", output->name, NULL, NULL, (mv_value){0});
+      add(self, "later", output->name, nullptr, nullptr, (mv_value){});
     else
       list_result(self, (size_t)output->source, output->name);
   }
@@ -196,16 +196,16 @@ static void list_results(lister *self) {
   size_t places = 1 + definition->keys.count + definition->measures.count;
   for (size_t place = definition->own_grain.kind ? 0 : 1; place < places; place++) {
     if (!output_at(definition, place))
-      list_result(self, place, NULL);
+      list_result(self, place, nullptr);
   }
   const mv_aggregation *aggregation = &definition->analysis->aggregation;
-  const char *const clauses[] = {aggregation->core->having ? "HAVING" : NULL,
-                                 aggregation->distinct ? "DISTINCT" : NULL,
-                                 aggregation->core->select->order_by.count ? "ORDER BY" : NULL,
-                                 definition->limited ? "LIMIT" : NULL};
+  const char *const clauses[] = {aggregation->core->having ? "HAVING" : nullptr,
+                                 aggregation->distinct ? "DISTINCT" : nullptr,
+                                 aggregation->core->select->order_by.count ? "ORDER BY" : nullptr,
+                                 definition->limited ? "LIMIT" : nullptr};
   for (size_t i = 0; i < MV_COUNT(clauses); i++) {
     if (clauses[i])
-      add(self, "later", clauses[i], NULL, NULL, (mv_value){0});
+      add(self, "later", clauses[i], nullptr, nullptr, (mv_value){});
   }
 }
 

@@ -4,9 +4,7 @@
 #include "engine/key_range.h"
 #include "engine/snapshot.h"
 
-static void verify_block(mv_tree_walk *walk, const mv_entry *entry, mv_value after,
-                         const mv_entries *children) {
-  (void)after, (void)children;
+static void verify_block(mv_tree_walk *walk, const mv_entry *entry, mv_value, const mv_entries *) {
   if (entry->cells.id)
     mv_cache_unpin(walk->store.cache, mv_block_load(&walk->store, entry->cells, walk->status),
                    false);
@@ -14,11 +12,11 @@ static void verify_block(mv_tree_walk *walk, const mv_entry *entry, mv_value aft
 
 bool mv_blocks_are_sound(const mv_view *view, const mv_entries *root, bool history,
                          mv_status *status) {
-  mv_block_cache cache = {0};
-  mv_status reading = {0};
+  mv_block_cache cache = {};
+  mv_status reading = {};
   mv_tree_walk walk = {verify_block, mv_view_blocks(view, history), &reading};
   walk.store.cache = &cache;
-  mv_walk_tree(&walk, root, (mv_value){0});
+  mv_walk_tree(&walk, root, (mv_value){});
   mv_cache_free(&cache);
   bool sound = mv_ok(&reading);
   if (reading.code != MV_DAMAGED)
@@ -28,7 +26,7 @@ bool mv_blocks_are_sound(const mv_view *view, const mv_entries *root, bool histo
 }
 
 mv_view *mv_heal(mv_view *view, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   if (mv_view_require(view, status) && mv_state_read(view, &state, &arena, status) &&
       !state.foreign) {
@@ -43,7 +41,7 @@ mv_view *mv_heal(mv_view *view, mv_status *status) {
 }
 
 static int64_t materialize(mv_view *view, int64_t most, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   mv_work work = {.allowance = most, .to_last_row = true};
   if (view && mv_state_read(view, &state, &arena, status) && !state.problem) {
@@ -80,7 +78,7 @@ int64_t mv_rebuild(mv_view *view, mv_status *status) {
 
 bool mv_tree_open_marked(mv_tree *tree, const mv_view *view, const mv_state *state,
                          mv_status *status) {
-  mv_bytes root = state->root.count ? state->stored_root : (mv_bytes){0};
+  mv_bytes root = state->root.count ? state->stored_root : (mv_bytes){};
   if (!mv_tree_open(tree, mv_view_blocks(view, false), root, status) || !root.size)
     return mv_ok(status);
   mv_key_list marks = mv_view_marks(view, false, &tree->arena, status);
@@ -91,7 +89,7 @@ bool mv_tree_open_marked(mv_tree *tree, const mv_view *view, const mv_state *sta
 
 mv_progress mv_progress_of(const mv_view *view, const mv_state *state, mv_status *status) {
   if (!mv_ok(&view->fault))
-    return (mv_progress){0};
+    return (mv_progress){};
   if (view->definition->kind == MV_VIEW_SNAPSHOT)
     return (mv_progress){.shards = 1, .stale_shards = !mv_snapshot_is_current(view, state, status)};
   mv_tree tree;
@@ -99,7 +97,7 @@ mv_progress mv_progress_of(const mv_view *view, const mv_state *state, mv_status
   const mv_entry *all = &tree.root.entry;
   int64_t full = view->problem ? view->options.shard_rows : view->capture.shard_rows;
   int64_t tail =
-      mv_count_rows(view, view->problem ? NULL : &(mv_range){.after = all->last}, status);
+      mv_count_rows(view, view->problem ? nullptr : &(mv_range){.after = all->last}, status);
   mv_progress progress = {all->shards + tail / full,
                           all->changed + all->unbuilt + all->held + tail / full, all->held,
                           tail % full != 0};

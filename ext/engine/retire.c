@@ -23,8 +23,7 @@ typedef struct retirement {
   mv_range range; /* of keys, which holds them all */
 } retirement;
 
-void mv_older(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  (void)argc;
+void mv_older(sqlite3_context *call, int, sqlite3_value **argv) {
   const retirement *self = sqlite3_value_pointer(argv[0], MV_OLDER_FUNCTION);
   mv_value value;
   if (!mv_value_read(argv[1], &value)) {
@@ -45,7 +44,7 @@ static bool may_read(const mv_view *view, const mv_table *table, mv_arena *arena
     }
     return view->definition->base && mv_same_name(view->definition->base->name, table->name);
   }
-  mv_renames renames = {0};
+  mv_renames renames = {};
   mv_capture_renames(view->connection->database, view->schema, view->id, &renames, arena, status);
   for (mv_token token = mv_token_first(view->select ? view->select : "");
        token.kind != MV_TOKEN_END; token = mv_token_next(token)) {
@@ -62,7 +61,7 @@ static bool same_unit(mv_unit a, mv_unit b) {
 static void add_view(retirement *self, mv_view *view, const mv_table *table, mv_status *status) {
   const mv_definition *definition = view->definition;
   const mv_view *first = self->views.count ? self->views.items[0] : view;
-  const char *reason = NULL;
+  const char *reason = nullptr;
   if (!mv_ok(&view->fault))
     reason = mv_status_text(&view->fault);
   else if (definition->kind == MV_VIEW_SNAPSHOT)
@@ -100,7 +99,7 @@ static void round_down(retirement *self, mv_status *status) {
 }
 
 static void add_history(mv_tree *tree, const mv_built *built) {
-  mv_entry last = mv_tree_before(tree, (mv_value){0}, NULL);
+  mv_entry last = mv_tree_before(tree, (mv_value){}, nullptr);
   mv_tree_put(tree, (mv_entry){.last = mv_integer(last.last.integer + 1),
                                .base_rows = built->span.rows,
                                .cells = mv_tree_stage(tree, built->block),
@@ -108,7 +107,7 @@ static void add_history(mv_tree *tree, const mv_built *built) {
 }
 
 static void keep_chunk(mv_view *view, const mv_built *built, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   mv_tree tree;
   mv_record_store records = mv_view_records(view);
@@ -155,18 +154,18 @@ static mv_statement on_old_rows(retirement *self, const mv_view *view, mv_buffer
   mv_buffer_free(sql);
   mv_bind_range(&statement, view, &range);
   if (mv_ok(status))
-    sqlite3_bind_pointer(statement.handle, 3, self, MV_OLDER_FUNCTION, NULL);
+    sqlite3_bind_pointer(statement.handle, 3, self, MV_OLDER_FUNCTION, nullptr);
   return statement;
 }
 
 /* The one pass over the whole table. */
 static mv_cut find_old_rows(retirement *self, const mv_view *view, mv_status *status) {
-  mv_buffer sql = {0};
+  mv_buffer sql = {};
   mv_put_text(&sql, "SELECT count(*), max(");
   mv_put_key(&sql, view);
   mv_put_text(&sql, ")");
-  mv_statement select = on_old_rows(self, view, &sql, (mv_range){0}, status);
-  mv_cut old = {0};
+  mv_statement select = on_old_rows(self, view, &sql, (mv_range){}, status);
+  mv_cut old = {};
   if (mv_step(&select)) {
     old.rows = mv_column_integer(&select, 0);
     old.last = mv_column_key(view->connection->database, &select, 1, self->arena);
@@ -200,23 +199,21 @@ static bool has_foreign_triggers(const mv_view *view, mv_status *status) {
 /* The application's triggers may keep a row or put it back, and it would then count twice. */
 static void delete_rows(retirement *self, mv_view *view, mv_status *status) {
   bool doubtful = has_foreign_triggers(view, status);
-  int64_t all = doubtful ? mv_count_rows(view, NULL, status) : 0;
-  mv_buffer sql = {0};
+  int64_t all = doubtful ? mv_count_rows(view, nullptr, status) : 0;
+  mv_buffer sql = {};
   mv_put_text(&sql, "DELETE");
   mv_statement delete = on_old_rows(self, view, &sql, self->range, status);
   mv_run(&delete);
   if (doubtful && (find_old_rows(self, view, status).rows ||
-                   mv_count_rows(view, NULL, status) > all - self->rows))
+                   mv_count_rows(view, nullptr, status) > all - self->rows))
     mv_fail(status, "a trigger kept some of the rows or added others; nothing was deleted");
 }
 
-static void heal(retirement *self, mv_view *view, mv_status *status) {
-  (void)self;
+static void heal(retirement *, mv_view *view, mv_status *status) {
   mv_view_release(mv_heal(view, status));
 }
 
-static void refresh(retirement *self, mv_view *view, mv_status *status) {
-  (void)self;
+static void refresh(retirement *, mv_view *view, mv_status *status) {
   mv_refresh(view, INT64_MAX, status);
 }
 
@@ -246,7 +243,8 @@ static void run(void *context, mv_status *status) {
 static const mv_table *find_table(mv_connection *connection, mv_qualified_name name,
                                   mv_schema **schema, mv_arena *arena, mv_status *status) {
   mv_catalog *catalog = mv_catalog_open(connection->database, arena, status);
-  const mv_table *table = catalog ? catalog->table(catalog, name.schema, name.name, status) : NULL;
+  const mv_table *table =
+      catalog ? catalog->table(catalog, name.schema, name.name, status) : nullptr;
   if (!table)
     mv_fail(status, "no such table");
   else
@@ -257,8 +255,8 @@ static const mv_table *find_table(mv_connection *connection, mv_qualified_name n
 mv_retired mv_retire(mv_connection *connection, mv_qualified_name name, const mv_value *before,
                      mv_arena *arena, mv_status *status) {
   retirement self = {.arena = arena};
-  mv_retired retired = {0};
-  mv_schema *schema = NULL;
+  mv_retired retired = {};
+  mv_schema *schema = nullptr;
   const mv_table *table = find_table(connection, name, &schema, arena, status);
   for (size_t i = 0; schema && i < schema->items.count; i++) {
     mv_view *view = mv_schema_view(schema, i, status);

@@ -25,7 +25,7 @@ static bool is_promising(const mv_notes_list *schemas, const char *sql) {
 static bool open_schemas(mv_rewrite_job *job, int64_t now) {
   const mv_planner *planner = &job->planner;
   mv_names names = mv_schema_names(job->rewriter->connection, planner->arena, planner->status);
-  mv_notes_list recent = {0};
+  mv_notes_list recent = {};
   for (size_t i = 0; i < names.count && !job->rewrite->explains; i++) {
     mv_schema_notes *notes = mv_notes_recent(job->rewriter, names.items[i], now);
     if (notes)
@@ -43,7 +43,7 @@ static bool open_schemas(mv_rewrite_job *job, int64_t now) {
 
 /* What is wrong with a statement is a reason, and no failure of the rewrite. */
 static const char *as_reason(mv_rewrite_job *job, mv_status *problem, const char *subject) {
-  const char *reason = NULL;
+  const char *reason = nullptr;
   if (mv_failure_is_passing(problem))
     mv_status_move(job->planner.status, problem);
   else
@@ -54,13 +54,13 @@ static const char *as_reason(mv_rewrite_job *job, mv_status *problem, const char
 }
 
 static const char *read_query(mv_rewrite_job *job) {
-  mv_status problem = {0};
+  mv_status problem = {};
   mv_query *query = mv_parse(job->rewrite->sql, job->planner.arena, &problem);
   if (!query || !mv_resolve(query, &(mv_resolution){.catalog = job->planner.catalog},
                             job->planner.arena, &problem))
     return as_reason(job, &problem, "the query was not understood");
   job->query = query;
-  return mv_is_blank(query->tail) ? NULL : "there is more than one statement";
+  return mv_is_blank(query->tail) ? nullptr : "there is more than one statement";
 }
 
 static void choose_views(mv_rewrite_job *job) {
@@ -109,10 +109,10 @@ static bool look_alike(sqlite3_stmt *a, sqlite3_stmt *b, mv_status *status) {
 static const char *prepare(mv_rewrite_job *job, const char *sql, unsigned flags,
                            sqlite3_stmt **statement, const char *subject) {
   sqlite3 *handle = job->rewriter->connection->handle;
-  int code = sqlite3_prepare_v3(handle, sql, -1, flags, statement, NULL);
+  int code = sqlite3_prepare_v3(handle, sql, -1, flags, statement, nullptr);
   if (code == SQLITE_OK)
-    return NULL;
-  mv_status problem = {0};
+    return nullptr;
+  mv_status problem = {};
   mv_fail_sqlite(handle, code, &problem);
   return as_reason(job, &problem, subject);
 }
@@ -120,10 +120,10 @@ static const char *prepare(mv_rewrite_job *job, const char *sql, unsigned flags,
 /* SQLite has the last word on both statements. Returns why the rewrite is given up, or NULL. */
 static const char *finish(mv_rewrite_job *job) {
   mv_rewrite *rewrite = job->rewrite;
-  sqlite3_stmt *original = NULL, *routed = NULL;
+  sqlite3_stmt *original = nullptr, *routed = nullptr;
   const char *reason =
       prepare(job, rewrite->sql, rewrite->prepare_flags, &original, "SQLite refuses the query");
-  const char *text = original ? write_statement(job) : NULL;
+  const char *text = original ? write_statement(job) : nullptr;
   if (original && !text)
     reason = "a window's frame is a bare ?, whose number cannot be kept; give it a name";
   if (text && mv_ok(rewrite->status))
@@ -132,7 +132,7 @@ static const char *finish(mv_rewrite_job *job) {
   if (routed && !look_alike(original, routed, rewrite->status))
     reason = "the rewritten query would have other column names";
   sqlite3_finalize(original);
-  rewrite->rewritten = routed && !reason ? text : NULL;
+  rewrite->rewritten = routed && !reason ? text : nullptr;
   if (rewrite->rewritten && rewrite->prepares)
     rewrite->statement = routed;
   else
@@ -199,7 +199,7 @@ void mv_rewrite_run(mv_rewriter *rewriter, mv_rewrite *rewrite) {
   const mv_notes_list *outer = rewriter->open;
   rewriter->open = &job.schemas;
   bool open = open_schemas(&job, started) && (rewrite->explains || !recall(&job));
-  const char *obstacle = open && mv_ok(rewrite->status) ? work_out(&job) : NULL;
+  const char *obstacle = open && mv_ok(rewrite->status) ? work_out(&job) : nullptr;
   if (rewrite->explains)
     mv_explain_rewrite(&job, obstacle);
   else if (mv_ok(rewrite->status))

@@ -27,7 +27,7 @@ static void note_refusal(mv_rewrite_job *job, const mv_view *view, const mv_matc
     job->nearest_miss = match;
   if (!job->rewrite->explains)
     return;
-  mv_buffer text = {0};
+  mv_buffer text = {};
   if (match->culprit)
     mv_print(&(mv_printer){.out = &text, .labels = mv_no_labels}, match->culprit);
   mv_put_format(&text, "%s%s", match->culprit ? " " : "", match->refusal);
@@ -92,8 +92,8 @@ static void try_source(contest *self, const mv_shape *shape, const mv_from *sour
   if (!needs)
     return;
   uint64_t columns = mv_needed_columns(needs);
-  candidates possible = {0};
-  mv_candidate *nearest = NULL;
+  candidates possible = {};
+  mv_candidate *nearest = nullptr;
   for (size_t i = 0; i < all->count; i++) {
     uint64_t lacking = columns & ~all->items[i]->offer.columns;
     if (!lacking || job->rewrite->explains)
@@ -105,7 +105,7 @@ static void try_source(contest *self, const mv_shape *shape, const mv_from *sour
   try_views(self, needs, &possible);
   const mv_match *miss = nearest && !self->best.match && shape->kind != MV_SHAPE_ROWS
                              ? mv_match_view(needs, &nearest->offer, false, &job->planner)
-                             : NULL;
+                             : nullptr;
   if (miss && miss->refusal)
     note_refusal(job, nearest->view, miss);
 }
@@ -120,17 +120,18 @@ static mv_schema_notes *views_of(mv_rewrite_job *job, const mv_from *source, can
     if (views->count)
       return notes;
   }
-  return NULL;
+  return nullptr;
 }
 
 void mv_choose_view(mv_rewrite_job *job, const mv_core *core) {
-  const mv_shape *shape = core->sources.count ? mv_shape_of(job->query, core, &job->planner) : NULL;
+  const mv_shape *shape =
+      core->sources.count ? mv_shape_of(job->query, core, &job->planner) : nullptr;
   contest self = {.job = job};
   for (size_t i = 0; shape && i < shape->core->sources.count; i++) {
     const mv_from *source = shape->core->sources.items[i];
-    candidates views = {0};
+    candidates views = {};
     mv_schema_notes *notes = views_of(job, source, &views);
-    job->has_views |= notes != NULL;
+    job->has_views |= notes != nullptr;
     for (size_t j = 0; shape->refusal && j < views.count; j++)
       mv_note_verdict(job, views.items[j]->view, shape->refusal);
     if (notes && !shape->refusal)

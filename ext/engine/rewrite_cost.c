@@ -10,7 +10,7 @@
 enum { ENOUGH_ROWS = 200 };
 
 /* More than this is damage, and would overflow the sums that are made of it. */
-#define MOST_ROWS ((int64_t)1 << 36)
+static constexpr int64_t MOST_ROWS = (int64_t)1 << 36;
 
 static bool is_most_of(double part, double whole) {
   return whole >= ENOUGH_ROWS && part >= whole - whole / 10;
@@ -23,11 +23,11 @@ static int64_t built_rows(const mv_entry *entry) {
 /* The largest entry that has cells, of those on the path of the largest ones. */
 static mv_entry largest_block(const mv_block_store *store, mv_entries entries, mv_arena *arena,
                               mv_status *status) {
-  mv_entry largest = {0};
+  mv_entry largest = {};
   for (size_t i = 0; i < entries.count; i++)
     largest = built_rows(&entries.items[i]) > built_rows(&largest) ? entries.items[i] : largest;
   mv_block *children =
-      largest.level && !largest.cells.id ? mv_block_load(store, largest.children, status) : NULL;
+      largest.level && !largest.cells.id ? mv_block_load(store, largest.children, status) : nullptr;
   if (children) {
     largest = largest_block(store, mv_get_directory(children->bytes, largest.level, arena, status),
                             arena, status);
@@ -37,8 +37,8 @@ static mv_entry largest_block(const mv_block_store *store, mv_entries entries, m
 }
 
 static int64_t count_values(const mv_cell_block *block, size_t key, mv_status *status) {
-  mv_dictionary values = {0};
-  mv_block_keys keys = {0};
+  mv_dictionary values = {};
+  mv_block_keys keys = {};
   mv_get_block_keys(block, &keys, status);
   for (uint32_t group = 0; group < block->group_count && mv_ok(status); group++) {
     mv_reader reader = mv_reader_of(mv_block_key(&keys, group));
@@ -57,12 +57,12 @@ static int64_t count_values(const mv_cell_block *block, size_t key, mv_status *s
 /* Damage only leaves the view without a sample. */
 static mv_sample take_sample(const mv_view *view, const mv_state *state, int64_t *distinct,
                              mv_status *status) {
-  mv_status reading = {0};
-  mv_arena arena = {0};
+  mv_status reading = {};
+  mv_arena arena = {};
   mv_block_store store = mv_view_blocks(view, false);
   mv_entry entry = largest_block(&store, state->root, &arena, &reading);
   mv_block *stored =
-      entry.cells.id && mv_ok(&reading) ? mv_block_load(&store, entry.cells, &reading) : NULL;
+      entry.cells.id && mv_ok(&reading) ? mv_block_load(&store, entry.cells, &reading) : nullptr;
   mv_cell_block block;
   mv_sample sample = {.distinct = distinct};
   if (stored && mv_get_cell_block(stored->bytes, &block, &reading) && entry.base_rows < MOST_ROWS) {
@@ -87,7 +87,7 @@ static bool keeps_each_row(const mv_definition *definition) {
 }
 
 static mv_entry total_of(const mv_state *state) {
-  mv_entry total = {0};
+  mv_entry total = {};
   for (size_t i = 0; i < state->root.count; i++)
     mv_entry_add(&total, &state->root.items[i]);
   return total;
@@ -121,7 +121,7 @@ static void measure(mv_schema_notes *notes, mv_candidate *candidate, const mv_st
 
 static void examine(mv_schema_notes *notes, mv_candidate *candidate, mv_status *status) {
   const mv_definition *definition = candidate->view->definition;
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   if (mv_state_read(candidate->view, &state, &arena, status) && definition->base)
     measure(notes, candidate, &state, status);
@@ -135,7 +135,7 @@ static void examine(mv_schema_notes *notes, mv_candidate *candidate, mv_status *
             (!definition->filter && is_most_of((double)sample->groups, (double)sample->base_rows))))
     candidate->obstacle = "it saves nothing, as it has about one group for each base row";
   else
-    candidate->obstacle = NULL;
+    candidate->obstacle = nullptr;
   mv_arena_free(&arena);
 }
 

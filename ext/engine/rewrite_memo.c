@@ -9,7 +9,7 @@ static mv_remembered copy_of(const mv_remembered *rewrite, mv_arena *arena, mv_s
       .rewritten = mv_arena_copy(arena, rewrite->rewritten, strlen(rewrite->rewritten), status)};
   for (size_t i = 0; i < rewrite->views.count; i++)
     (void)MV_ARENA_PUSH(arena, copy.views, rewrite->views.items[i], status);
-  return mv_ok(status) ? copy : (mv_remembered){0};
+  return mv_ok(status) ? copy : (mv_remembered){};
 }
 
 mv_remembered mv_memo_find(mv_rewrite_memo *memo, uint64_t situation, const char *sql,
@@ -18,7 +18,7 @@ mv_remembered mv_memo_find(mv_rewrite_memo *memo, uint64_t situation, const char
   uint32_t number = memo->situation == situation
                         ? mv_dictionary_find(&memo->texts, mv_value_bytes(&text))
                         : MV_NONE;
-  return number == MV_NONE ? (mv_remembered){0}
+  return number == MV_NONE ? (mv_remembered){}
                            : copy_of(&memo->rewrites.items[number], arena, status);
 }
 
@@ -27,7 +27,7 @@ void mv_memo_add(mv_rewrite_memo *memo, uint64_t situation, const char *sql,
   if (memo->situation != situation || memo->texts.bytes.size > MOST_BYTES)
     mv_memo_clear(memo);
   memo->situation = situation;
-  mv_status status = {0};
+  mv_status status = {};
   const mv_value text = mv_string(sql);
   if (mv_dictionary_add(&memo->texts, mv_value_bytes(&text), &status) == memo->rewrites.count) {
     rewrite = copy_of(&rewrite, &memo->arena, &status);
@@ -41,5 +41,5 @@ void mv_memo_add(mv_rewrite_memo *memo, uint64_t situation, const char *sql,
 void mv_memo_clear(mv_rewrite_memo *memo) {
   mv_dictionary_free(&memo->texts);
   mv_arena_free(&memo->arena);
-  *memo = (mv_rewrite_memo){0};
+  *memo = (mv_rewrite_memo){};
 }

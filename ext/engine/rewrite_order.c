@@ -50,10 +50,10 @@ static query_plan plan_of(const mv_rewrite_job *job, const mv_core *written) {
       MV_SPAN(mv_only_core(written->select) ? written->select->span : written->span));
   enum { PARENT = 1, DETAIL = 3 };
   mv_statement lines = {.status = planner->status};
-  if (sql && sqlite3_prepare_v2(job->rewriter->connection->handle, sql, -1, &lines.handle, NULL) ==
-                 SQLITE_NOMEM)
+  if (sql && sqlite3_prepare_v2(job->rewriter->connection->handle, sql, -1, &lines.handle,
+                                nullptr) == SQLITE_NOMEM)
     mv_fail_memory(planner->status);
-  query_plan plan = {0};
+  query_plan plan = {};
   /* Window functions move the rest of a SELECT into a subquery. */
   bool nested = mv_has_window(written);
   for (const char *line; lines.handle && mv_step(&lines) &&
@@ -62,7 +62,7 @@ static query_plan plan_of(const mv_rewrite_job *job, const mv_core *written) {
     if (own && !plan.loop && (!strncmp(line, "SCAN ", 5) || !strncmp(line, "SEARCH ", 7)))
       plan.loop = line;
     plan.sorts_groups |= own && strstr(line, "B-TREE FOR GROUP BY");
-    plan.uses_index |= strstr(line, "INDEX") != NULL;
+    plan.uses_index |= strstr(line, "INDEX") != nullptr;
   }
   mv_finish(&lines);
   return plan;
@@ -119,9 +119,9 @@ bool mv_order_groups(mv_rewrite_job *job, mv_routing *routing) {
   const mv_core *core = needs->shape->core;
   if (needs->shape->kind == MV_SHAPE_ROWS)
     return keeps_row_order(job, routing->match);
-  query_plan plan = may_follow_index(needs) ? plan_of(job, needs->shape->written) : (query_plan){0};
-  const char *loop = plan.sorts_groups ? NULL : plan.loop;
-  routing->indexed = loop != NULL;
+  query_plan plan = may_follow_index(needs) ? plan_of(job, needs->shape->written) : (query_plan){};
+  const char *loop = plan.sorts_groups ? nullptr : plan.loop;
+  routing->indexed = loop != nullptr;
   /* With as many terms in ORDER BY, the sort takes on their directions. */
   const mv_orders *orders = &core->select->order_by;
   bool directed = !loop && mv_only_core(core->select) && orders->count == core->group_by.count;

@@ -10,7 +10,7 @@ const mv_choice *mv_choice_of(const mv_rewrite_job *job, const mv_view *view) {
     if (job->choices.items[i].candidate->view == view)
       return &job->choices.items[i];
   }
-  return NULL;
+  return nullptr;
 }
 
 static const char *praise(const mv_match *match) {
@@ -35,7 +35,7 @@ static bool mentions(const char *sql, const mv_table *table, const mv_planner *p
 static void explain(const mv_rewrite_job *job, const mv_candidate *candidate,
                     const char *obstacle) {
   const mv_choice *choice = mv_choice_of(job, candidate->view);
-  const char *reason = NULL;
+  const char *reason = nullptr;
   for (size_t i = 0; i < job->verdicts.count; i++)
     reason =
         job->verdicts.items[i].view == candidate->view ? job->verdicts.items[i].reason : reason;
@@ -71,7 +71,7 @@ static int compare_texts(void *texts, uint32_t a, uint32_t b) {
 /* As "table: field, field", in order and without literal values. */
 static const char *describe_miss(const mv_match *miss, const mv_planner *planner) {
   const char **fields = MV_NEW(planner->arena, const char *, miss->missing.count, planner->status);
-  mv_buffer text = {0};
+  mv_buffer text = {};
   for (size_t i = 0; fields && i < miss->missing.count; i++) {
     mv_print(&(mv_printer){.out = &text, .substitute = hide_literal, .labels = mv_no_labels},
              miss->missing.items[i]);
@@ -79,7 +79,7 @@ static const char *describe_miss(const mv_match *miss, const mv_planner *planner
   }
   uint32_t *order = mv_ok(planner->status) ? mv_sorted_indexes(miss->missing.count, compare_texts,
                                                                (void *)fields, planner->status)
-                                           : NULL;
+                                           : nullptr;
   mv_put_text(&text, miss->offer->base->name);
   for (size_t i = 0; order && i < miss->missing.count; i++)
     mv_put_format(&text, "%s %s", i ? "," : ":", fields[order[i]]);

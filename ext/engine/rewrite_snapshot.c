@@ -28,7 +28,7 @@ static void compare_tables(const mv_query *query, const mv_definition *definitio
         size_t at = 0;
         while (at < definition->sources.count && definition->sources.items[at] != table)
           at++;
-        counts[at == definition->sources.count] += table != NULL;
+        counts[at == definition->sources.count] += table != nullptr;
       }
     }
   }
@@ -36,7 +36,7 @@ static void compare_tables(const mv_query *query, const mv_definition *definitio
 
 static bool try_snapshot(mv_rewrite_job *job, mv_schema_notes *notes, mv_candidate *candidate) {
   const mv_definition *definition = candidate->view->definition;
-  size_t counts[2] = {0};
+  size_t counts[2] = {};
   compare_tables(job->query, definition, counts);
   if (!counts[0])
     return false;
@@ -68,7 +68,7 @@ bool mv_choose_snapshot(mv_rewrite_job *job) {
 const char *mv_snapshot_select(const mv_rewrite_job *job) {
   const mv_view *view = job->choices.items[0].candidate->view;
   const mv_core *first = job->query->select->cores.items[0];
-  mv_buffer out = {0};
+  mv_buffer out = {};
   for (size_t i = 0; i < first->results.count && i < view->definition->outputs.count; i++)
     mv_put_format(&out, "%ssnapshot.\"%w\" AS \"%w\"", i ? ", " : "SELECT ",
                   view->definition->outputs.items[i].name, first->results.items[i].name);

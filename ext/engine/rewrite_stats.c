@@ -17,7 +17,7 @@ void mv_tally_add(mv_tally *tally, const char *text, mv_status *status) {
 }
 
 static void add_metric(mv_stored_rows *rows, const char *metric, mv_value value) {
-  mv_rows_add(rows, (mv_value[]){mv_string(metric), {0}, value});
+  mv_rows_add(rows, (mv_value[]){mv_string(metric), {}, value});
 }
 
 static void add_tally(mv_stored_rows *rows, const char *metric, const mv_tally *tally) {

@@ -97,7 +97,7 @@ static void forget_functions(mv_rewriter *rewriter) {
   mv_dictionary_free(&rewriter->functions->calls);
   mv_arena_free(&rewriter->functions->arena);
   sqlite3_free(rewriter->functions);
-  rewriter->functions = NULL;
+  rewriter->functions = nullptr;
 }
 
 static mv_write_stamp stamp_of(sqlite3 *handle, const char *schema) {
@@ -116,9 +116,9 @@ mv_schema_notes *mv_notes_recent(const mv_rewriter *rewriter, const char *schema
         !mv_same_name(notes->schema->name, schema))
       continue;
     mv_write_stamp stamp = stamp_of(rewriter->connection->handle, schema);
-    return !stamp.writing && memcmp(&stamp, &notes->stamp, sizeof stamp) == 0 ? notes : NULL;
+    return !stamp.writing && memcmp(&stamp, &notes->stamp, sizeof stamp) == 0 ? notes : nullptr;
   }
-  return NULL;
+  return nullptr;
 }
 
 static mv_schema_notes *lend(mv_schema_notes *notes) {
@@ -145,10 +145,10 @@ mv_schema_notes *mv_notes_open(mv_rewriter *rewriter, const char *name, mv_statu
       mv_notes_release(notes);
     }
   }
-  mv_schema_notes *notes = schema ? mv_allocate(sizeof *notes, status) : NULL;
+  mv_schema_notes *notes = schema ? mv_allocate(sizeof *notes, status) : nullptr;
   if (!notes) {
     mv_schema_release(schema);
-    return NULL;
+    return nullptr;
   }
   *notes = (mv_schema_notes){.references = 1, .schema = schema};
   forget_functions(rewriter);
@@ -156,7 +156,7 @@ mv_schema_notes *mv_notes_open(mv_rewriter *rewriter, const char *name, mv_statu
   if (mv_ok(status) && MV_PUSH(*known, notes, status))
     return lend(notes);
   mv_notes_release(notes);
-  return NULL;
+  return nullptr;
 }
 
 static const mv_table *find_table(mv_catalog *catalog, const char *schema, const char *name,
@@ -172,7 +172,7 @@ static const mv_table *find_table(mv_catalog *catalog, const char *schema, const
     if (table)
       return table;
   }
-  return NULL;
+  return nullptr;
 }
 
 static const mv_function *find_function(mv_catalog *catalog, const char *name, int argument_count,
@@ -187,7 +187,7 @@ static const mv_function *find_function(mv_catalog *catalog, const char *name, i
   uint8_t call[sizeof argument_count + UINT8_MAX];
   size_t size = strlen(name);
   if (!mv_ok(status) || size > UINT8_MAX)
-    return NULL;
+    return nullptr;
   memcpy(call, &argument_count, sizeof argument_count);
   /* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
   memcpy(call + sizeof argument_count, name, size);
@@ -198,7 +198,7 @@ static const mv_function *find_function(mv_catalog *catalog, const char *name, i
         memory->catalog->function(memory->catalog, name, argument_count, status);
     (void)MV_ARENA_PUSH(&memory->arena, memory->answers, function, status);
   }
-  const mv_function *function = mv_ok(status) ? memory->answers.items[number] : NULL;
+  const mv_function *function = mv_ok(status) ? memory->answers.items[number] : nullptr;
   memory->missed |= !function;
   return function;
 }

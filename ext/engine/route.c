@@ -9,7 +9,7 @@ static void read_arguments(mv_route *self, sqlite3_value *source) {
     return;
   }
   packed = mv_value_keep(packed, &self->arena, &self->status);
-  MV_LIST(mv_value) arguments = {0};
+  MV_LIST(mv_value) arguments = {};
   for (mv_reader reader = mv_reader_of(mv_value_bytes(&packed));
        reader.left && arguments.count < MV_MAX_ROUTE_ARGUMENTS;)
     (void)MV_ARENA_PUSH(&self->arena, arguments, mv_get_value(&reader), &self->status);
@@ -18,7 +18,7 @@ static void read_arguments(mv_route *self, sqlite3_value *source) {
 }
 
 static void read_call(mv_route *self, sqlite3_value **values, size_t count) {
-  const char *texts[VALUES] = {0};
+  const char *texts[VALUES] = {};
   bool valid = count == MV_ROUTE_CALL_ARGUMENTS;
   for (size_t i = 0; valid && i < VALUES; i++) {
     valid = sqlite3_value_type(values[i]) == SQLITE_TEXT;
@@ -51,22 +51,22 @@ static void forget_cells(mv_route *self) {
   mv_cell_rows_free(&self->cells);
   mv_cell_table_free(&self->table);
   mv_time_slicer_free(&self->times.slicer);
-  self->table = (mv_cell_table){0};
-  self->times = (mv_route_times){0};
-  self->cells = (mv_cell_rows){0};
+  self->table = (mv_cell_table){};
+  self->times = (mv_route_times){};
+  self->cells = (mv_cell_rows){};
 }
 
 static mv_measure measure_of(mv_route *self, size_t index) {
   const mv_route_measure *wanted = &self->way->match->measures.items[index];
   bool state = self->form == MV_ROUTE_CELLS && wanted->merges_as_state;
-  mv_measure measure = {state ? NULL : wanted->aggregate, self->way->columns[index], {0}};
+  mv_measure measure = {state ? nullptr : wanted->aggregate, self->way->columns[index], {}};
   const mv_expr *parameter = wanted->parameter;
   if (state || !parameter)
     return measure;
   if (parameter->kind == MV_EXPR_PARAMETER && (size_t)parameter->number <= self->argument_count)
     measure.parameter = self->arguments[parameter->number - 1];
   /* In plain SQL too, only a row makes an aggregate look at its arguments. */
-  mv_status unseen = {0};
+  mv_status unseen = {};
   if (!wanted->aggregate->check_parameter(&measure.parameter,
                                           self->table.cells.count ? &self->status : &unseen))
     measure.partial = -1;
@@ -140,11 +140,11 @@ void mv_route_run(mv_route *route, mv_rewriter *rewriter, sqlite3_value **values
 mv_value mv_route_value(mv_route *route, size_t row, size_t result) {
   mv_rows *rows = &route->cells.rows;
   if (result >= route->width)
-    return (mv_value){0};
+    return (mv_value){};
   int measure = route->places[result] - route->table.key_count;
   mv_value fault = route->has_faults && measure >= 0
                        ? mv_route_fault(route, row, route->way->columns[measure])
-                       : (mv_value){0};
+                       : (mv_value){};
   mv_bytes message;
   if (!mv_is_fault(&fault, &message))
     return rows->at(rows, row, route->places[result]);
@@ -162,5 +162,5 @@ void mv_route_free(mv_route *route) {
   mv_notes_release(route->notes);
   mv_arena_free(&route->arena);
   mv_status_clear(&route->status);
-  *route = (mv_route){0};
+  *route = (mv_route){};
 }

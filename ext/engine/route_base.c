@@ -42,7 +42,7 @@ mv_value mv_route_fault(const mv_route *route, size_t row, int column) {
     if (place.integer == column)
       return fault;
   }
-  return (mv_value){0};
+  return (mv_value){};
 }
 
 static mv_walk note_column(void *context, mv_expr *expr) {
@@ -53,7 +53,7 @@ static mv_walk note_column(void *context, mv_expr *expr) {
 }
 
 static void want(reader *self, const mv_expr *expr, const mv_expr *guard) {
-  (void)MV_PLAN_PUSH(&self->planner, self->wanted, ((row_value){expr, guard, NULL}));
+  (void)MV_PLAN_PUSH(&self->planner, self->wanted, ((row_value){expr, guard, nullptr}));
   mv_walk_expr(expr, note_column, self);
   mv_walk_expr(guard, note_column, self);
 }
@@ -66,16 +66,16 @@ static void open_table(reader *self) {
                           &route->status))
     return;
   for (size_t i = 0; i < keys->count; i++)
-    want(self, keys->items[i], NULL);
+    want(self, keys->items[i], nullptr);
   for (size_t i = 0; i < way->partials.count; i++) {
     const mv_offered_partial *partial = &way->match->offer->partials.items[way->partials.items[i]];
     int collated = partial->kind->collated_argument;
     route->table.columns[i].context = (mv_agg_context){
         partial->kind,
-        collated < 0 ? NULL : mv_route_collation(route, partial->arguments.items[collated]),
+        collated < 0 ? nullptr : mv_route_collation(route, partial->arguments.items[collated]),
         &route->rewriter->connection->numbers.reader, &route->status};
     for (size_t j = 0; j <= partial->arguments.count; j++)
-      want(self, j < partial->arguments.count ? partial->arguments.items[j] : NULL,
+      want(self, j < partial->arguments.count ? partial->arguments.items[j] : nullptr,
            partial->filter);
   }
   self->values = MV_NEW(&route->arena, mv_value, self->wanted.count, &route->status);
@@ -96,7 +96,7 @@ static void print_value(const mv_printer *printer, const row_value *value) {
 
 static void write_own_statements(reader *self) {
   for (size_t i = 0; i < self->wanted.count; i++) {
-    mv_buffer sql = {0};
+    mv_buffer sql = {};
     const mv_printer printer = mv_route_printer(&sql, &(mv_route_naming){.values = &self->columns});
     mv_put_text(&sql, "SELECT ");
     print_value(&printer, &self->wanted.items[i]);
@@ -109,8 +109,8 @@ static void write_own_statements(reader *self) {
 static const char *scan_sql(const reader *self) {
   const mv_needs *needs = self->route->way->match->needs;
   bool faults = self->route->has_faults;
-  mv_buffer sql = {0};
-  const mv_printer printer = mv_route_printer(&sql, &(mv_route_naming){0});
+  mv_buffer sql = {};
+  const mv_printer printer = mv_route_printer(&sql, &(mv_route_naming){});
   mv_put_text(&sql, "SELECT ");
   for (size_t i = 0; i < (faults ? self->columns.count : self->wanted.count); i++) {
     print_value(&printer,
@@ -128,25 +128,24 @@ typedef struct current_row {
   mv_statement *scan;
 } current_row;
 
-static mv_value column_at(mv_rows *rows, size_t row, int column) {
-  (void)row;
+static mv_value column_at(mv_rows *rows, size_t, int column) {
   return mv_column_value(((current_row *)rows)->scan, column);
 }
 
 static mv_value value_or_fault(reader *self, mv_statement *scan, const row_value *wanted) {
   mv_status *status = self->planner.status;
   if (!mv_ok(status))
-    return (mv_value){0};
+    return (mv_value){};
   current_row row = {{1, (int)self->columns.count, column_at, status}, scan};
   mv_statement select = mv_route_prepare(self->route, wanted->sql);
   mv_bind_rows(&select, 1, &row.rows);
   mv_value value = mv_step(&select)
                        ? mv_value_keep(mv_column_value(&select, 0), &self->scratch, status)
-                       : (mv_value){0};
+                       : (mv_value){};
   if (mv_finish(&select) || mv_failure_is_passing(status) ||
       !(mv_may_fail(wanted->expr) || mv_may_fail(wanted->guard)))
     return value;
-  mv_buffer fault = {0};
+  mv_buffer fault = {};
   mv_put(&fault, fault_mark, sizeof fault_mark);
   mv_put_text(&fault, mv_status_text(status));
   mv_status_clear(status);
@@ -170,7 +169,7 @@ static void write_key(reader *self) {
         continue;
       mv_put_value(&self->key, &(mv_value){.type = MV_INTEGER, .integer = i});
       mv_put_value(&self->key, value);
-      *counts = (mv_value){0};
+      *counts = (mv_value){};
     }
   }
 }

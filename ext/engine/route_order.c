@@ -29,7 +29,7 @@ static key_rows read_keys(mv_route *route) {
 /* For each group, whether it meets the conditions on keys. NULL if there are none. */
 static const bool *wanted_groups(mv_route *route, key_rows *keys) {
   if (!route->way->candidate || !route->plan->key_filter)
-    return NULL;
+    return nullptr;
   bool *wanted = MV_NEW(&route->arena, bool, keys->rows.count, &route->status);
   mv_statement select = mv_route_prepare(route, route->plan->key_filter);
   mv_bind_rows(&select, 1, &keys->rows);
@@ -69,7 +69,7 @@ static ranking rank_field(mv_route *route, const key_rows *keys, size_t index) {
   field.ranks = MV_NEW(&route->arena, uint32_t, field.count, &route->status);
   uint32_t *order = mv_ok(&route->status)
                         ? mv_sorted_indexes(field.count, compare, &field, &route->status)
-                        : NULL;
+                        : nullptr;
   for (size_t i = 1; order && i < field.count; i++)
     field.ranks[order[i]] =
         field.ranks[order[i - 1]] + (compare(&field, order[i - 1], order[i]) != 0);
@@ -130,7 +130,7 @@ void mv_route_arrange(mv_route *route) {
     fields[i] = rank_field(route, &keys, i);
     uint32_t *sorted = mv_ok(&route->status) ? mv_cells_by_rank(table, *order, fields[i].by_group,
                                                                 fields[i].ranks, fields[i].count)
-                                             : NULL;
+                                             : nullptr;
     sqlite3_free(*order);
     *order = sorted;
   }

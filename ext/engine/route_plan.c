@@ -40,8 +40,7 @@ void mv_put_from_cells(mv_buffer *out, const mv_exprs *values, const mv_planner 
 }
 
 /* Only arithmetic and calls take the column's value and nothing else of it. */
-static mv_walk find_typed_use(void *context, mv_expr *expr) {
-  (void)context;
+static mv_walk find_typed_use(void *, mv_expr *expr) {
   bool plain = expr->kind == MV_EXPR_CALL || expr->kind == MV_EXPR_CAST ||
                (expr->kind >= MV_EXPR_BIT_AND && expr->kind <= MV_EXPR_CONCAT);
   for (size_t i = 0; !plain && i < expr->operands.count; i++) {
@@ -57,9 +56,9 @@ static void add_term(mv_route_plan *plan, const mv_expr *expr, bool condition,
                      const mv_planner *planner) {
   mv_expr *time = (mv_expr *)mv_expr_find(expr, MV_EXPR_COLUMN);
   const mv_exprs values = {&time, 1, 1};
-  bool typed = !mv_walk_expr(expr, find_typed_use, NULL);
-  mv_route_naming names = {typed ? &values : NULL, "?1"};
-  mv_buffer out = {0};
+  bool typed = !mv_walk_expr(expr, find_typed_use, nullptr);
+  mv_route_naming names = {typed ? &values : nullptr, "?1"};
+  mv_buffer out = {};
   const mv_printer printer = mv_route_printer(&out, &names);
   mv_put_text(&out, condition ? "SELECT CASE WHEN " : "SELECT ");
   mv_print(&printer, expr);
@@ -80,7 +79,7 @@ static bool suits_sieve(const mv_expr *condition) {
 }
 
 static void write_view_sql(mv_route_plan *plan, const mv_match *match, const mv_planner *planner) {
-  mv_exprs sieve = {0};
+  mv_exprs sieve = {};
   for (size_t i = 0; i < match->time_conditions.count; i++) {
     add_term(plan, match->time_conditions.items[i], true, planner);
     if (suits_sieve(match->time_conditions.items[i]))
@@ -88,8 +87,8 @@ static void write_view_sql(mv_route_plan *plan, const mv_match *match, const mv_
   }
   for (size_t i = 0; i < match->times.count; i++)
     add_term(plan, match->times.items[i], false, planner);
-  mv_route_naming names = {0};
-  mv_buffer out = {0};
+  mv_route_naming names = {};
+  mv_buffer out = {};
   const mv_printer printer = mv_route_printer(&out, &names);
   mv_print_conjunction(&printer, &sieve);
   plan->sieve = mv_buffer_finish(&out, planner->arena, planner->status);
@@ -107,7 +106,7 @@ static void write_view_sql(mv_route_plan *plan, const mv_match *match, const mv_
 static mv_route_way way_of(const mv_needs *needs, const mv_offer *offer,
                            const mv_planner *planner) {
   const mv_match *match = mv_match_view(needs, offer, true, planner);
-  mv_route_way way = {0};
+  mv_route_way way = {};
   if (!match || match->refusal || !match->direct)
     return way;
   way.columns = MV_NEW(planner->arena, int, match->measures.count, planner->status);
@@ -120,7 +119,7 @@ static mv_route_way way_of(const mv_needs *needs, const mv_offer *offer,
       (void)MV_PLAN_PUSH(planner, way.partials, partial);
     way.columns[i] = (int)column;
   }
-  way.match = mv_ok(planner->status) ? match : NULL;
+  way.match = mv_ok(planner->status) ? match : nullptr;
   return way;
 }
 
@@ -141,7 +140,7 @@ static bool are_interchangeable(const mv_route_way *a, const mv_route_way *b) {
 
 static void try_view(mv_route_plan *plan, const mv_needs *needs, const mv_candidate *candidate,
                      const mv_planner *planner) {
-  const mv_route_way *first = plan->views.count ? plan->views.items : NULL;
+  const mv_route_way *first = plan->views.count ? plan->views.items : nullptr;
   if (candidate->offer.base != needs->base->table ||
       (first && (first->candidate == candidate ||
                  !mv_reads_same_rows(first->candidate->view, candidate->view))))
@@ -157,12 +156,12 @@ static const mv_needs *read_select(const mv_route_plan *plan, const char *schema
   mv_query *query = mv_parse(plan->select, planner->arena, planner->status);
   const mv_resolution resolution = {.catalog = planner->catalog, .schema = schema};
   if (!query || !mv_resolve(query, &resolution, planner->arena, planner->status))
-    return NULL;
-  const mv_core *core = query->selects.count == 1 ? mv_only_core(query->select) : NULL;
-  const mv_from *base = core && core->sources.count == 1 ? core->sources.items[0] : NULL;
+    return nullptr;
+  const mv_core *core = query->selects.count == 1 ? mv_only_core(query->select) : nullptr;
+  const mv_from *base = core && core->sources.count == 1 ? core->sources.items[0] : nullptr;
   const mv_shape *shape = base && base->table && base->table->kind == MV_TABLE_ORDINARY
                               ? mv_shape_of(query, core, planner)
-                              : NULL;
+                              : nullptr;
   bool fits = shape && !shape->refusal && shape->kind == MV_SHAPE_AGGREGATE &&
               core->results.count >= core->group_by.count;
   for (size_t i = 0; fits && i < core->results.count; i++) {
@@ -172,13 +171,13 @@ static const mv_needs *read_select(const mv_route_plan *plan, const char *schema
   }
   for (size_t i = 0; fits && i < query->select->order_by.count; i++)
     fits = mv_exprs_find(&core->group_by, query->select->order_by.items[i].expr) >= 0;
-  return fits ? mv_needs_of(shape, base, planner) : NULL;
+  return fits ? mv_needs_of(shape, base, planner) : nullptr;
 }
 
 static void make_plan(mv_route_plan *plan, const mv_schema_notes *notes,
                       const mv_planner *planner) {
   const mv_needs *needs = read_select(plan, notes->schema->name, planner);
-  mv_offer *own = needs ? MV_NEW(planner->arena, mv_offer, 1, planner->status) : NULL;
+  mv_offer *own = needs ? MV_NEW(planner->arena, mv_offer, 1, planner->status) : nullptr;
   if (own) {
     *own = mv_offer_for(needs, planner);
     plan->base = way_of(needs, own, planner);
@@ -211,7 +210,7 @@ mv_route_plan *mv_route_plan_open(mv_rewriter *rewriter, mv_schema_notes *notes,
   }
   mv_route_plan *plan = mv_allocate(sizeof *plan, status);
   if (!plan)
-    return NULL;
+    return nullptr;
   plan->references = 1;
   plan->view = mv_arena_copy(&plan->arena, view, strlen(view), status);
   plan->select = mv_arena_copy(&plan->arena, select, strlen(select), status);
@@ -232,7 +231,7 @@ mv_route_plan *mv_route_plan_open(mv_rewriter *rewriter, mv_schema_notes *notes,
     return plan;
   }
   mv_route_plan_release(plan);
-  return NULL;
+  return nullptr;
 }
 
 void mv_route_plan_release(mv_route_plan *plan) {

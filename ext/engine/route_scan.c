@@ -22,7 +22,7 @@ static void constrain(mv_route *route, constraints *list, const mv_expr *conditi
   const mv_match *match = route->way->match;
   const mv_expr *key = mv_operand(condition, side);
   int index = mv_exprs_find(&match->keys, key);
-  mv_value *values = index < 0 ? NULL : MV_NEW(&route->arena, mv_value, count, &route->status);
+  mv_value *values = index < 0 ? nullptr : MV_NEW(&route->arena, mv_value, count, &route->status);
   if (!values || match->offer->keys.items[match->view_keys.items[index]]->kind == MV_EXPR_COLLATE)
     return;
   for (size_t i = 0; i < count; i++) {
@@ -44,7 +44,7 @@ static bool is_false(const mv_route *route, const mv_expr *expr) {
   const mv_value *value =
       expr->kind == MV_EXPR_PARAMETER && (size_t)expr->number <= route->argument_count
           ? &route->arguments[expr->number - 1]
-          : NULL;
+          : nullptr;
   return value && (value->type == MV_NULL || (value->type == MV_INTEGER && !value->integer));
 }
 
@@ -117,9 +117,9 @@ static void choose_search(mv_route *route, mv_question *question, bool few_rows)
 
 static void scan(mv_route *route, bool few_rows) {
   const mv_match *match = route->way->match;
-  mv_source sources[MOST_STAND_INS + 1] = {0};
+  mv_source sources[MOST_STAND_INS + 1] = {};
   mv_state states[MOST_STAND_INS + 1];
-  constraints list = {0};
+  constraints list = {};
   for (size_t i = 0; i < match->key_conditions.count; i++)
     add_constraints(route, &list, match->key_conditions.items[i]);
   mv_question question = {.sources = sources,
@@ -140,7 +140,7 @@ static void scan(mv_route *route, bool few_rows) {
 void mv_route_scan_views(mv_route *route) {
   enum { FEW_ROWS = 32 };
   const mv_route_way *way = route->way;
-  const mv_source source = source_of(way, NULL);
+  const mv_source source = source_of(way, nullptr);
   mv_route_times_open(route);
   int64_t rows =
       route->times.slicer.range_count

@@ -59,10 +59,10 @@ static bool find_zone(mv_clock *clock, mv_bytes name, const mv_zone **zone) {
     return true;
   }
   mv_arena *arena = plan->zone ? &route->arena : &plan->zone_arena;
-  mv_status refusal = {0};
+  mv_status refusal = {};
   const char *text = mv_arena_copy(arena, name.data, name.size, &refusal);
   bool found = text && strlen(text) == name.size;
-  *zone = found ? mv_zone_load(text, arena, &refusal) : NULL;
+  *zone = found ? mv_zone_load(text, arena, &refusal) : nullptr;
   found &= mv_ok(&refusal);
   mv_status_clear(&refusal);
   if (!plan->zone && *zone) {
@@ -79,8 +79,7 @@ typedef struct lone_value {
   mv_value value;
 } lone_value;
 
-static mv_value lone_value_at(mv_rows *rows, size_t row, int column) {
-  (void)row, (void)column;
+static mv_value lone_value_at(mv_rows *rows, size_t, int) {
   return ((lone_value *)rows)->value;
 }
 
@@ -95,7 +94,7 @@ static void evaluate(mv_time_slicer *slicer, size_t index, const mv_value *time,
     mv_bind_rows(select, 1, &row.rows);
   else
     mv_bind(select, 1, *time);
-  mv_value value = mv_step(select) ? mv_column_value(select, 0) : (mv_value){0};
+  mv_value value = mv_step(select) ? mv_column_value(select, 0) : (mv_value){};
   mv_put_value(out, &value);
   sqlite3_reset(select->handle);
 }
@@ -131,7 +130,7 @@ void mv_route_times_open(mv_route *route) {
   const mv_route_plan *plan = route->plan;
   const mv_match *match = route->way->match;
   mv_time_term *terms = MV_NEW(&route->arena, mv_time_term, plan->terms.count, &route->status);
-  const mv_argument *arguments = plan->terms.count ? convert_arguments(route) : NULL;
+  const mv_argument *arguments = plan->terms.count ? convert_arguments(route) : nullptr;
   self->statements = MV_NEW(&route->arena, mv_statement, plan->terms.count, &route->status);
   if (!mv_ok(&route->status))
     return;

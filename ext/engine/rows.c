@@ -13,7 +13,7 @@ static mv_value *next_row(mv_stored_rows *self) {
   size_t width = (size_t)self->rows.width;
   if (!mv_ok(self->rows.status) ||
       !MV_RESERVE(self->values, self->values.count + width, self->rows.status))
-    return NULL;
+    return nullptr;
   self->values.count += width;
   self->rows.count++;
   return self->values.items + self->values.count - width;
@@ -34,5 +34,5 @@ void mv_rows_add_all(mv_stored_rows *self, mv_statement *statement) {
 
 void mv_bind_rows(mv_statement *statement, int parameter, mv_rows *rows) {
   if (mv_ok(statement->status))
-    sqlite3_bind_pointer(statement->handle, parameter, rows, MV_ROWS_POINTER, NULL);
+    sqlite3_bind_pointer(statement->handle, parameter, rows, MV_ROWS_POINTER, nullptr);
 }

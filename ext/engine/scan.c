@@ -48,13 +48,12 @@ static void split_over(scan *self, const mv_source *source, bool history, mv_ran
 
 static mv_feed *feed_of(scan *self) {
   if (!self->feed && mv_ok(self->table->status))
-    self->feed = mv_feed_open(self->question, self->table, NULL, &self->arena);
+    self->feed = mv_feed_open(self->question, self->table, nullptr, &self->arena);
   return self->feed;
 }
 
-static void merge(mv_split_sink *sink, const mv_entry *entry, mv_piece piece,
-                  const mv_cell_block *block, const mv_bucket_run *runs, size_t run_count) {
-  (void)entry, (void)piece;
+static void merge(mv_split_sink *sink, const mv_entry *, mv_piece, const mv_cell_block *block,
+                  const mv_bucket_run *runs, size_t run_count) {
   mv_merger *merger = &((source_sink *)sink)->merger;
   mv_merger_begin(merger, block);
   for (size_t i = 0; i < run_count; i++)
@@ -62,9 +61,8 @@ static void merge(mv_split_sink *sink, const mv_entry *entry, mv_piece piece,
   mv_merger_end(merger);
 }
 
-static void read_raw(mv_split_sink *sink, const mv_entry *entry, mv_piece piece, mv_range range,
+static void read_raw(mv_split_sink *sink, const mv_entry *, mv_piece piece, mv_range range,
                      const mv_positions *only) {
-  (void)entry;
   source_sink *self = (source_sink *)sink;
   const mv_question *question = self->scan->question;
   if (piece == MV_PIECE_UNBUILT) {
@@ -82,9 +80,8 @@ static void read_raw(mv_split_sink *sink, const mv_entry *entry, mv_piece piece,
     mv_feed_range(self->scan->feed, &range, only);
 }
 
-static void note_cut_history(mv_split_sink *sink, const mv_entry *entry, mv_piece piece,
-                             mv_range range, const mv_positions *only) {
-  (void)entry, (void)piece, (void)range;
+static void note_cut_history(mv_split_sink *sink, const mv_entry *, mv_piece, mv_range,
+                             const mv_positions *only) {
   source_sink *self = (source_sink *)sink;
   for (size_t i = 0; only && i < only->count; i++)
     (void)MV_ARENA_PUSH(&self->scan->arena, self->cut_history, only->items[i].from,
@@ -107,7 +104,7 @@ static void fail_cut_history(const source_sink *self, mv_status *status) {
     ends[0] = mv_earlier(ends[0], self->cut_history.items[i]);
     ends[1] = mv_later(ends[1], self->cut_history.items[i]);
   }
-  mv_buffer text = {0};
+  mv_buffer text = {};
   for (int i = 0; i < (mv_same_instant(ends[0], ends[1]) ? 1 : 2); i++) {
     mv_interval bucket = mv_bucket_of(&view->options.time_bucket, view->zone, ends[i]);
     mv_put_text(&text, i ? ", and " : "");
@@ -136,14 +133,14 @@ static void split_over(scan *self, const mv_source *source, bool history, mv_ran
                  .stored_keys = (int)definition->keys.count,
                  .stored_partials = (int)definition->partials.count,
                  .projection = source->projection,
-                 .filter = self->constraints.count ? &self->constraints.filter : NULL}};
+                 .filter = self->constraints.count ? &self->constraints.filter : nullptr}};
   sink.loader.sink.merge = merge;
   sink.loader.sink.read = history ? note_cut_history : read_raw;
   mv_entries root =
       history ? mv_state_history(source->state, &self->arena, status) : source->state->root;
   if (!history && !self->question->materialized_only)
     root = mv_root_with_tail(source->view, source->state, &self->arena, status);
-  mv_key_list marks = {0};
+  mv_key_list marks = {};
   if (!history && root.count)
     marks = mv_view_marks(source->view, true, &self->arena, status);
   mv_split split = {
@@ -163,7 +160,7 @@ static void scan_all(scan *self, bool use_partials) {
   const mv_source *first = question->sources;
   bool from_the_start = question->range.after.type == MV_NULL;
   if (question->with_history && first->state->history.size && from_the_start)
-    split_over(self, first, true, (mv_range){0});
+    split_over(self, first, true, (mv_range){});
   if (!mv_ok(&first->view->fault) || !mv_ok(self->table->status))
     return;
   for (size_t i = 0; i < question->conditions.count && feed_of(self); i++)
@@ -176,13 +173,13 @@ static void scan_all(scan *self, bool use_partials) {
   use_partials &= has_partials && !first->state->problem;
   if (!use_partials && from_the_start && question->range.last.type == MV_NULL) {
     if (feed_of(self))
-      mv_feed_range(self->feed, NULL, NULL);
+      mv_feed_range(self->feed, nullptr, nullptr);
     return;
   }
   if (use_partials)
     split_over(self, first, false, question->range);
   else if (feed_of(self))
-    mv_feed_range(self->feed, &question->range, NULL);
+    mv_feed_range(self->feed, &question->range, nullptr);
   if (from_the_start && first->view->capture.key_may_be_null && feed_of(self))
     mv_feed_keyless(self->feed);
 }

@@ -10,7 +10,7 @@ static const char *arguments_of(const char *sql, mv_arena *arena, mv_status *sta
     token = mv_token_next(token);
   token = mv_token_next(token);
   if (token.kind == MV_TOKEN_END || !mv_same_name(mv_token_unquote(token, arena, status), "mview"))
-    return NULL;
+    return nullptr;
   return mv_token_next(token).text;
 }
 
@@ -27,7 +27,7 @@ static void list_views(mv_schema *schema, mv_status *status) {
     if (!sql)
       *(mv_same_name(item.name, "_mview_views") ? &schema->has_records : &schema->has_blocks) =
           true;
-    item.arguments = sql && item.name ? arguments_of(sql, &schema->arena, status) : NULL;
+    item.arguments = sql && item.name ? arguments_of(sql, &schema->arena, status) : nullptr;
     if (item.arguments)
       (void)MV_ARENA_PUSH(&schema->arena, schema->items, item, status);
   }
@@ -38,7 +38,7 @@ static mv_schema *read_schema(mv_connection *connection, const char *name, uint6
                               mv_status *status) {
   mv_schema *schema = mv_allocate(sizeof *schema, status);
   if (!schema)
-    return NULL;
+    return nullptr;
   *schema = (mv_schema){.references = 1, .connection = connection, .epoch = epoch};
   schema->name = mv_arena_copy(&schema->arena, name, strlen(name), status);
   schema->catalog = mv_catalog_open(connection->database, &schema->arena, status);
@@ -47,13 +47,13 @@ static mv_schema *read_schema(mv_connection *connection, const char *name, uint6
   if (mv_ok(status) && MV_PUSH(connection->schemas, schema, status))
     return schema;
   mv_schema_release(schema);
-  return NULL;
+  return nullptr;
 }
 
 mv_schema *mv_schema_open(mv_connection *connection, const char *name, bool retry,
                           mv_status *status) {
   uint64_t epoch = mv_schema_epoch(connection->database, name, status);
-  mv_schema *schema = NULL;
+  mv_schema *schema = nullptr;
   for (size_t i = 0; i < connection->schemas.count && mv_ok(status); i++) {
     mv_schema *known = connection->schemas.items[i];
     if (!mv_same_name(known->name, name))
@@ -90,17 +90,17 @@ void mv_schemas_expire(mv_connection *connection) {
 mv_view *mv_schema_view(mv_schema *schema, size_t index, mv_status *status) {
   mv_schema_item *item = &schema->items.items[index];
   if (item->view || !mv_ok(status))
-    return mv_ok(status) ? item->view : NULL;
+    return mv_ok(status) ? item->view : nullptr;
   mv_view *view = mv_allocate(sizeof *view, status);
   if (!view)
-    return NULL;
+    return nullptr;
   *view = (mv_view){
       .home = schema, .connection = schema->connection, .schema = schema->name, .name = item->name};
   mv_view_resolve(view, item->arguments, status);
   if (!mv_ok(status)) {
     mv_view_free(view);
     mv_schemas_expire(schema->connection);
-    return NULL;
+    return nullptr;
   }
   schema->has_fault |= !mv_ok(&view->fault);
   return item->view = view;
@@ -111,11 +111,11 @@ static mv_view *try_view(mv_connection *connection, const char *schema_name, con
                          mv_status *status) {
   for (int retry = 0; retry < 2; retry++) {
     mv_schema *schema = mv_schema_open(connection, schema_name, retry, status);
-    mv_view *view = NULL;
+    mv_view *view = nullptr;
     bool known = false;
     for (size_t i = 0; schema && i < schema->items.count && !view; i++) {
       if (mv_same_name(schema->items.items[i].name, name)) {
-        known = schema->items.items[i].view != NULL;
+        known = schema->items.items[i].view != nullptr;
         view = mv_schema_view(schema, i, status);
       }
     }
@@ -125,7 +125,7 @@ static mv_view *try_view(mv_connection *connection, const char *schema_name, con
     if (!view)
       break;
   }
-  return NULL;
+  return nullptr;
 }
 
 static void fail_missing(const char *name, mv_status *status) {
@@ -141,7 +141,7 @@ mv_view *mv_view_open(mv_connection *connection, const char *schema, const char 
 }
 
 mv_view *mv_view_reopen(const mv_view *view, mv_status *status) {
-  return mv_ok(status) ? mv_view_open(view->connection, view->schema, view->name, status) : NULL;
+  return mv_ok(status) ? mv_view_open(view->connection, view->schema, view->name, status) : nullptr;
 }
 
 void mv_view_release(mv_view *view) {
@@ -170,12 +170,12 @@ mv_qualified_name mv_qualified_name_of(mv_connection *connection, const char *te
     if (schema && sqlite3_txn_state(connection->handle, schema) >= 0)
       return (mv_qualified_name){schema, unquoted(rest + 1, arena, status)};
   }
-  return (mv_qualified_name){NULL, unquoted(text, arena, status)};
+  return (mv_qualified_name){nullptr, unquoted(text, arena, status)};
 }
 
 mv_view *mv_view_find(mv_connection *connection, const char *name, mv_status *status) {
-  mv_arena arena = {0};
-  mv_view *view = NULL;
+  mv_arena arena = {};
+  mv_view *view = nullptr;
   mv_qualified_name parts = mv_qualified_name_of(connection, name, &arena, status);
   mv_names schemas = mv_schema_names(connection, &arena, status);
   /* The second pass is for a name that only looks qualified or quoted. */

@@ -59,5 +59,5 @@ const char *mv_seal_inspect(mv_site *site, const mv_owner *owner, uint64_t finge
     if (covered && object->position > limit && object != seal && object != sentinel)
       return "mview's triggers were dropped and made again, so writes may have been missed";
   }
-  return NULL;
+  return nullptr;
 }

@@ -21,7 +21,7 @@ bool mv_snapshot_is_current(const mv_view *view, const mv_state *state, mv_statu
 
 bool mv_snapshot_is_usable(const mv_view *view, const mv_state *state, mv_status *status) {
   mv_instant limit = state->options.max_staleness;
-  if (state->root.count && mv_before((mv_instant){0}, limit)) {
+  if (state->root.count && mv_before((mv_instant){}, limit)) {
     double age = (double)milliseconds_now(view, status) - (double)state->built_at;
     if (age >= 0 && age < (double)limit.seconds * 1e3 + limit.nanoseconds / 1e6)
       return mv_ok(status);
@@ -35,11 +35,10 @@ typedef struct reading {
   mv_value *row;
 } reading;
 
-static void read_block(mv_tree_walk *walk, const mv_entry *entry, mv_value after,
-                       const mv_entries *children) {
-  (void)after, (void)children;
+static void read_block(mv_tree_walk *walk, const mv_entry *entry, mv_value, const mv_entries *) {
   reading *self = (reading *)walk;
-  mv_block *block = entry->level ? NULL : mv_block_load(&walk->store, entry->cells, walk->status);
+  mv_block *block =
+      entry->level ? nullptr : mv_block_load(&walk->store, entry->cells, walk->status);
   if (!block)
     return;
   mv_reader reader = mv_unseal(block->bytes, MV_BLOCK_ROWS);
@@ -57,7 +56,7 @@ static bool read_stored(mv_view *view, const mv_state *state, mv_stored_rows *ro
   reading self = {{read_block, mv_view_blocks(view, false), status},
                   rows,
                   MV_NEW(arena, mv_value, rows->rows.width, status)};
-  mv_walk_tree(&self.walk, &state->root, (mv_value){0});
+  mv_walk_tree(&self.walk, &state->root, (mv_value){});
   if (status->code != MV_DAMAGED)
     return mv_ok(status);
   view->damaged = true;
@@ -89,7 +88,7 @@ static uint64_t digest(mv_rows *rows) {
 }
 
 bool mv_snapshot_matches(mv_view *view, const mv_state *state, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_stored_rows stored;
   bool sound = read_stored(view, state, &stored, &arena, status);
   mv_stored_rows live = mv_stored_rows_of(stored.rows.width, &arena, status);
@@ -126,10 +125,10 @@ void mv_snapshot_compute(mv_batch *batch, const mv_state *state, mv_work *work) 
   mv_tree *tree = &batch->tree;
   if (work->allowance <= 0 || (state->root.count && !state->outdated))
     return;
-  for (mv_entry old; (old = mv_tree_after(tree, (mv_value){0}, NULL)).shards;)
+  for (mv_entry old; (old = mv_tree_after(tree, (mv_value){}, nullptr)).shards;)
     mv_tree_remove(tree, old.last);
   batch->built_at = milliseconds_now(view, tree->status);
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   int64_t rows = 0;
   mv_put_byte(&bytes, MV_BLOCK_ROWS);
   mv_statement select =

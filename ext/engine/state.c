@@ -22,7 +22,7 @@ static void read_root(const mv_view *view, const mv_record *record, mv_state *st
   }
   if (!state->stored_root.size)
     return;
-  mv_status reading = {0};
+  mv_status reading = {};
   if (mv_seal_holds(state->stored_root))
     state->root = mv_get_directory(state->stored_root, MV_MAX_LEVEL, arena, &reading);
   else
@@ -36,7 +36,7 @@ static void read_root(const mv_view *view, const mv_record *record, mv_state *st
 
 static void read_options(const mv_view *view, const char *altered, mv_state *state, mv_arena *arena,
                          mv_status *status) {
-  mv_status reading = {0};
+  mv_status reading = {};
   if (!mv_options_parse(&state->options, altered, MV_IN_ALTER, arena, &reading)) {
     state->options = view->options;
     state->options_lost = true;
@@ -58,7 +58,7 @@ bool mv_state_read(const mv_view *view, mv_state *state, mv_arena *arena, mv_sta
   mv_record_store records = mv_view_records(view);
   if (view->newer_format)
     return mv_ok(status);
-  mv_record record = {0};
+  mv_record record = {};
   if (view->id)
     record = mv_record_find(&records, MV_RECORD_ID, mv_integer(view->id), arena, status);
   if (!mv_record_integer(&record, MV_RECORD_ID)) {
@@ -99,7 +99,7 @@ void mv_blame_history(mv_status *status) {
 
 mv_entries mv_state_history(const mv_state *state, mv_arena *arena, mv_status *status) {
   if (!state->history.size || !mv_ok(status))
-    return (mv_entries){0};
+    return (mv_entries){};
   if (!state->history_fits)
     mv_fail(status, "its retired history was kept with other columns or another version of an "
                     "aggregate than it has now; change those back to read it");
@@ -111,7 +111,7 @@ mv_entries mv_state_history(const mv_state *state, mv_arena *arena, mv_status *s
 }
 
 static int compare_marks(void *marks, uint32_t a, uint32_t b) {
-  return mv_value_compare(&((mv_keys *)marks)[a].least, &((mv_keys *)marks)[b].least, NULL);
+  return mv_value_compare(&((mv_keys *)marks)[a].least, &((mv_keys *)marks)[b].least, nullptr);
 }
 
 static bool has_row_minus_one(const mv_view *view, mv_status *status) {
@@ -125,14 +125,14 @@ static bool has_row_minus_one(const mv_view *view, mv_status *status) {
 
 mv_key_list mv_view_marks(const mv_view *view, bool for_reading, mv_arena *arena,
                           mv_status *status) {
-  mv_key_list keys = {0};
-  mv_key_list marks = {0};
+  mv_key_list keys = {};
+  mv_key_list marks = {};
   mv_shard_store shards = mv_view_shards(view);
   mv_marks_read(&shards, &marks, arena, status);
   if (for_reading && view->capture.key_is_rowid && has_row_minus_one(view, status))
     (void)MV_ARENA_PUSH(arena, marks, ((mv_keys){mv_integer(-1), mv_integer(-1)}), status);
   uint32_t *order =
-      marks.count ? mv_sorted_indexes(marks.count, compare_marks, marks.items, status) : NULL;
+      marks.count ? mv_sorted_indexes(marks.count, compare_marks, marks.items, status) : nullptr;
   for (size_t i = 0; order && i < marks.count; i++) {
     mv_keys mark = marks.items[order[i]];
     if (keys.count && !mv_key_is_after(&mark.least, &keys.items[keys.count - 1].greatest))

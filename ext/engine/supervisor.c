@@ -20,7 +20,7 @@ typedef struct task {
 static bool begin(task *self, bool writing) {
   mv_connection *connection = self->round->connection;
   mv_view_release(self->view);
-  self->view = NULL;
+  self->view = nullptr;
   if (mv_execute(connection->database, self->status, writing ? "BEGIN IMMEDIATE" : "BEGIN"))
     self->view = mv_view_open(connection, "main", self->name, self->status);
   return self->view && mv_view_require(self->view, self->status) &&
@@ -30,7 +30,7 @@ static bool begin(task *self, bool writing) {
 static bool end(task *self, bool writing) {
   mv_connection *connection = self->round->connection;
   if (!mv_execute(connection->database, self->status, "COMMIT"))
-    sqlite3_exec(connection->handle, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(connection->handle, "ROLLBACK", nullptr, nullptr, nullptr);
   if (writing && !self->round->give_way(self->round))
     mv_fail_code(self->status, SQLITE_INTERRUPT, "stopped");
   return mv_ok(self->status);
@@ -44,7 +44,7 @@ static bool needs_survey(task *self) {
     mv_watch watch = mv_view_watch(view);
     return mv_watch_changed(&watch, self->status);
   }
-  mv_range tail = {.after = root->count ? root->items[root->count - 1].last : (mv_value){0}};
+  mv_range tail = {.after = root->count ? root->items[root->count - 1].last : (mv_value){}};
   return mv_view_marks(view, false, &self->arena, self->status).count ||
          mv_cut_range(view, tail, self->round->quiet ? 1 : view->capture.shard_rows, &self->arena,
                       self->status)
@@ -70,11 +70,11 @@ static void survey(task *self, mv_work *work) {
 
 /* Returns whether it stored a batch. */
 static bool build(task *self, mv_work *work) {
-  mv_batch batch = {0};
+  mv_batch batch = {};
   bool due = begin(self, false) && mv_batch_compute(&batch, self->view, work, self->status);
   /* The batch points to this view. If the schema has changed since, the view opens as another. */
   mv_view *computed = self->view;
-  self->view = NULL;
+  self->view = nullptr;
   if (computed && self->status->code == MV_DAMAGED)
     computed->damaged = true;
   if (end(self, false) && due) {
@@ -87,12 +87,12 @@ static bool build(task *self, mv_work *work) {
 }
 
 static void report_progress(task *self, int64_t built) {
-  mv_progress progress = {0};
+  mv_progress progress = {};
   if (begin(self, false))
     progress = mv_progress_of(self->view, &self->state, self->status);
   if (end(self, false))
     self->round->report(self->round, self->name, built, progress.stale_shards - progress.held,
-                        NULL);
+                        nullptr);
 }
 
 static bool keep_up(task *self) {

@@ -6,7 +6,7 @@
 bool mv_discard_partials(const mv_block_store *store, mv_status *status) {
   mv_record_store records = {store->database, store->schema};
   return mv_record_set(&records, store->view, store->history ? MV_RECORD_HISTORY : MV_RECORD_ROOT,
-                       (mv_value){0}, status) &&
+                       (mv_value){}, status) &&
          mv_blocks_clear(store, status);
 }
 
@@ -15,14 +15,14 @@ static void fold_into(const mv_view *surveyed, const mv_record *record, const mv
                       mv_status *status) {
   mv_block_store store = mv_view_blocks(surveyed, false);
   store.view = mv_record_integer(record, MV_RECORD_ID);
-  mv_status folding = {0};
+  mv_status folding = {};
   mv_tree tree;
   mv_tree_open(&tree, store, mv_record_bytes(record, MV_RECORD_ROOT), &folding);
   for (size_t i = 0; i < marks->count; i++)
     mv_tree_mark(&tree, &marks->items[i]);
   /* Even if nothing changes, a batch that was computed before these writes must not be applied. */
   tree.edited = true;
-  if (mv_tree_seal(&tree, NULL))
+  if (mv_tree_seal(&tree, nullptr))
     mv_tree_store(&tree);
   mv_tree_close(&tree);
   if (folding.code == MV_DAMAGED)
@@ -72,14 +72,14 @@ static mv_cut guess_cut(const mv_view *view, mv_tree *tree, const mv_entry *last
   if (!view->capture.key_is_rowid || view->definition->filter || full < LEAST_ROWS ||
       last->base_rows != full || last->last.integer > INT64_MAX - full ||
       ++*guesses % (MOST_GUESSES + 1) == 0)
-    return (mv_cut){0};
-  mv_value start = mv_tree_before(tree, last->last, NULL).last;
+    return (mv_cut){};
+  mv_value start = mv_tree_before(tree, last->last, nullptr).last;
   if (start.type == MV_NULL ||
       (uint64_t)last->last.integer - (uint64_t)start.integer != (uint64_t)full)
-    return (mv_cut){0};
+    return (mv_cut){};
   mv_range end = {mv_integer(last->last.integer + full - 1), mv_integer(last->last.integer + full)};
   bool exists = mv_cut_range(view, end, 1, &tree->arena, tree->status).full;
-  return exists ? (mv_cut){end.last, full, true} : (mv_cut){0};
+  return exists ? (mv_cut){end.last, full, true} : (mv_cut){};
 }
 
 static bool has_rows_after(const mv_view *view, mv_value key, mv_tree *tree) {
@@ -100,15 +100,15 @@ static int64_t rows_lacking(const mv_view *view, mv_tree *tree, const mv_entry *
  * not leave a trail of small shards. */
 static bool add_shard(const mv_view *view, mv_work *work, mv_tree *tree, bool held, int *guesses) {
   int64_t full = view->capture.shard_rows;
-  mv_entry last = mv_tree_before(tree, (mv_value){0}, NULL);
+  mv_entry last = mv_tree_before(tree, (mv_value){}, nullptr);
   mv_value after = last.last;
   if (!work->to_last_row && (work->rows_to_fill = rows_lacking(view, tree, &last)))
     return false;
   bool grows =
       last.shards && !last.held && last.base_rows < full && has_rows_after(view, last.last, tree);
-  mv_cut cut = {0};
+  mv_cut cut = {};
   if (grows) {
-    after = mv_tree_before(tree, last.last, NULL).last;
+    after = mv_tree_before(tree, last.last, nullptr).last;
     cut = mv_cut_range(view, (mv_range){.after = after}, full, &tree->arena, tree->status);
     grows = mv_key_is_after(&cut.last, &last.last);
   }
@@ -138,7 +138,7 @@ bool mv_survey(mv_view *view, mv_work *work, int64_t most, bool held, mv_status 
     mv_snapshot_survey(view, status);
     return false;
   }
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   mv_tree tree;
   int64_t added = 0;
@@ -148,7 +148,7 @@ bool mv_survey(mv_view *view, mv_work *work, int64_t most, bool held, mv_status 
   mv_tree_open(&tree, mv_view_blocks(view, false), state.stored_root, status);
   while (added < most && mv_ok(status) && add_shard(view, work, &tree, held, &guesses))
     added++;
-  if (added && mv_tree_seal(&tree, NULL))
+  if (added && mv_tree_seal(&tree, nullptr))
     mv_tree_store(&tree);
   mv_tree_close(&tree);
   mv_arena_free(&arena);

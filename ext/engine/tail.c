@@ -23,7 +23,7 @@ struct mv_tail {
 static void forget(const mv_view *view, struct mv_tail *tail) {
   mv_cache_unpin(&view->connection->cache, tail->block, false);
   mv_arena_free(&tail->arena);
-  *tail = (struct mv_tail){0};
+  *tail = (struct mv_tail){};
 }
 
 void mv_tail_free(mv_view *view) {
@@ -44,8 +44,8 @@ static void build(mv_view *view, struct mv_tail *tail, mv_value after, mv_status
   mv_cut cut = mv_cut_range(view, (mv_range){.after = after}, MOST_ROWS, &tail->arena, status);
   if (!cut.rows || cut.full || reads_uncommitted(view, status))
     return;
-  mv_builder *builder = mv_builder_open(view, NULL, status);
-  mv_built built = builder ? mv_build(builder, (mv_range){after, cut.last}) : (mv_built){0};
+  mv_builder *builder = mv_builder_open(view, nullptr, status);
+  mv_built built = builder ? mv_build(builder, (mv_range){after, cut.last}) : (mv_built){};
   mv_block_store store = mv_view_blocks(view, false);
   if (built.block.size)
     tail->block = mv_block_stage(&store, built.block, status);
@@ -83,14 +83,15 @@ mv_entries mv_root_with_tail(mv_view *view, const mv_state *state, mv_arena *are
     tail->when = now;
   } else if (!tail->tried) {
     /* An expression that fails on a row of the tail may not be one that this query needs. */
-    mv_status building = {0};
+    mv_status building = {};
     tail->tried = true;
     build(view, tail, root->items[root->count - 1].last, &building);
     if (mv_failure_is_passing(&building))
       mv_status_move(status, &building);
     mv_status_clear(&building);
   }
-  mv_entry *entries = tail->shard.shards ? MV_NEW(arena, mv_entry, root->count + 1, status) : NULL;
+  mv_entry *entries =
+      tail->shard.shards ? MV_NEW(arena, mv_entry, root->count + 1, status) : nullptr;
   if (!entries)
     return *root;
   memcpy(entries, root->items, root->count * sizeof *entries);

@@ -55,13 +55,13 @@ static void gather(tier *self, const mv_entries *entries) {
 }
 
 static uint32_t slot_of(const tier *self, mv_slicer *slicer, const mv_time_span *bucket) {
-  return slicer->place(slicer, &(mv_time){bucket->first, bucket->forms}, NULL, self->status);
+  return slicer->place(slicer, &(mv_time){bucket->first, bucket->forms}, nullptr, self->status);
 }
 
 static size_t count_groups(tier *self) {
-  mv_dictionary groups = {0};
-  mv_block_keys keys = {0};
-  mv_bytes previous = {0};
+  mv_dictionary groups = {};
+  mv_block_keys keys = {};
+  mv_bytes previous = {};
   for (const input *in = self->inputs.items; in && in < self->inputs.items + self->inputs.count;
        in++) {
     if (previous.data && mv_bytes_equal(previous, in->cells.keys))
@@ -82,7 +82,7 @@ static size_t count_groups(tier *self) {
 /* An upper bound on the tier's cells, which stops growing beyond `enough`. */
 static size_t estimate_cells(const tier *self, mv_grain grain, size_t groups, size_t enough) {
   mv_window window = mv_building_window(self->view, grain);
-  MV_LIST(size_t) by_slot = {0};
+  MV_LIST(size_t) by_slot = {};
   size_t total = 0;
   for (const input *in = self->inputs.items; in && in < self->inputs.items + self->inputs.count;
        in++) {
@@ -115,7 +115,7 @@ static mv_grain choose_grain(tier *self) {
   const mv_grain *finest = &self->view->options.time_bucket;
   size_t groups = count_groups(self);
   size_t gain = self->cells > FEW_CELLS && self->bytes / self->cells > LARGE_STATE ? 6 : 2;
-  mv_grain chosen = {0};
+  mv_grain chosen = {};
   for (size_t i = 0; i <= MV_COUNT(ladder); i++) {
     bool last = i == MV_COUNT(ladder) || !mv_before(finest->length, ladder[i].length);
     size_t most = i > 0 ? self->cells / gain : FEW_CELLS + self->cells * 2 / 3;
@@ -137,7 +137,7 @@ static void merge_inputs(tier *self, mv_slicer *slicer, mv_buffer *block) {
   mv_source_open_table(&(mv_source){.view = self->view}, keys, partials, &table, &self->arena,
                        self->status);
   mv_merger merger = {.table = &table, .stored_keys = keys, .stored_partials = partials};
-  MV_LIST(mv_bucket) buckets = {0};
+  MV_LIST(mv_bucket) buckets = {};
   for (const input *in = self->inputs.items; in && in < self->inputs.items + self->inputs.count;
        in++) {
     mv_merger_begin(&merger, &in->cells);
@@ -147,7 +147,7 @@ static void merge_inputs(tier *self, mv_slicer *slicer, mv_buffer *block) {
       if (slot >= MV_UNREADABLE)
         mv_fail_damaged(self->status);
       while (mv_ok(self->status) && buckets.count <= slot)
-        (void)MV_PUSH(buckets, (mv_bucket){0}, self->status);
+        (void)MV_PUSH(buckets, (mv_bucket){}, self->status);
       if (mv_ok(self->status))
         mv_span_merge(&buckets.items[slot].span, &bucket);
       mv_merger_take(&merger, i, i + 1, slot);
@@ -155,7 +155,7 @@ static void merge_inputs(tier *self, mv_slicer *slicer, mv_buffer *block) {
     mv_merger_end(&merger);
   }
   if (mv_ok(self->status) && buckets.count)
-    mv_put_cell_block(block, &table, buckets.items, buckets.count, NULL, 0);
+    mv_put_cell_block(block, &table, buckets.items, buckets.count, nullptr, 0);
   sqlite3_free(buckets.items);
   mv_merger_free(&merger);
   mv_cell_table_free(&table);
@@ -168,7 +168,7 @@ void mv_put_tier(mv_buffer *block, mv_view *view, const mv_block_store *store,
     return;
   gather(&self, children);
   if (mv_ok(status) && !self.too_large && self.cells) {
-    mv_grain grain = slicer ? (mv_grain){0} : choose_grain(&self);
+    mv_grain grain = slicer ? (mv_grain){} : choose_grain(&self);
     mv_window window = mv_building_window(view, grain);
     if (mv_ok(status) && (slicer || grain.kind))
       merge_inputs(&self, slicer ? slicer : &window.slicer, block);

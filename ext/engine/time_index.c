@@ -45,13 +45,13 @@ static void add(mv_names *conditions, const char *condition, mv_arena *arena, mv
  * with a little to spare, and what lies beyond all readable numbers on either side. */
 static mv_names numeric_conditions(const mv_window *window, const char *time, mv_arena *arena,
                                    mv_status *status) {
-  mv_names conditions = {0};
+  mv_names conditions = {};
   const mv_value *bounds = window->sieve_bounds;
   for (int i = 0; i < 4; i += 2) {
-    if (mv_value_compare(&bounds[i], &bounds[i + 1], NULL) > 0)
+    if (mv_value_compare(&bounds[i], &bounds[i + 1], nullptr) > 0)
       return conditions;
   }
-  if (mv_value_compare(&bounds[3], &bounds[0], NULL) >= 0)
+  if (mv_value_compare(&bounds[3], &bounds[0], nullptr) >= 0)
     return conditions;
   add(&conditions, mv_arena_printf(arena, status, "%s > ?%d AND %s < ?%d", time, P + 3, time, P),
       arena, status);
@@ -75,7 +75,7 @@ static mv_names text_conditions(const mv_view *view, const mv_entry *all, mv_win
   const uint32_t alike =
       MV_FORM_ISO | MV_FORM_MINUTES | MV_FORM_FRACTION | MV_FORM_UTC_MARK | MV_FORMS_UNTIMED;
   uint32_t rest = all->span.forms & ~alike;
-  mv_names conditions = {0};
+  mv_names conditions = {};
   if ((rest != MV_FORM_SPACE && rest != MV_FORM_T) || !mv_entry_is_current(all) ||
       view->capture.key_may_be_null || mv_view_marks(view, true, arena, status).count)
     return conditions;
@@ -86,7 +86,7 @@ static mv_names text_conditions(const mv_view *view, const mv_entry *all, mv_win
   window->sieve_bounds[0] = text_bound(from.seconds, rest, arena, status);
   window->sieve_bounds[1] = text_bound(to.seconds, rest, arena, status);
   window->sieve_bounds[2] = all->last;
-  mv_buffer text = {0};
+  mv_buffer text = {};
   mv_put_key(&text, view);
   const char *key = mv_buffer_finish(&text, arena, status);
   add(&conditions,
@@ -122,16 +122,16 @@ static bool finds_fewer(const mv_view *view, const mv_slicer *slicer, const mv_n
 mv_names mv_index_conditions(const mv_view *view, const mv_state *state, mv_window *window,
                              mv_arena *arena, mv_status *status) {
   const mv_definition *definition = view->definition;
-  mv_entry all = {0};
+  mv_entry all = {};
   if (!window->bounded || !mv_ok(&view->fault) || !has_time_index(definition))
-    return (mv_names){0};
+    return (mv_names){};
   int64_t cost = cost_of_partials(state, &window->slicer, &all, status);
   if (cost < LEAST_COST)
-    return (mv_names){0};
+    return (mv_names){};
   const char *time = definition->inputs.items[definition->time_input].sql;
   mv_value sieve[MV_COUNT(window->sieve_bounds)];
   memcpy(sieve, window->sieve_bounds, sizeof sieve);
-  mv_names conditions = {0};
+  mv_names conditions = {};
   if (all.span.forms & MV_FORM_ISO)
     conditions = text_conditions(view, &all, window, time, arena, status);
   else if (definition->base->columns[definition->time_column].affinity != MV_AFFINITY_TEXT)
@@ -139,7 +139,7 @@ mv_names mv_index_conditions(const mv_view *view, const mv_state *state, mv_wind
   if (finds_fewer(view, &window->slicer, &conditions, cost, status))
     return conditions;
   memcpy(window->sieve_bounds, sieve, sizeof sieve);
-  return (mv_names){0};
+  return (mv_names){};
 }
 
 int64_t mv_count_sieved(const mv_view *view, const mv_slicer *slicer, int64_t most,
@@ -151,7 +151,7 @@ int64_t mv_count_sieved(const mv_view *view, const mv_slicer *slicer, int64_t mo
 
 bool mv_sieve_is_cheaper(const mv_view *view, const mv_state *state, mv_slicer *slicer,
                          mv_status *status) {
-  mv_entry all = {0};
+  mv_entry all = {};
   int64_t cost =
       has_time_index(view->definition) ? cost_of_partials(state, slicer, &all, status) : 0;
   return cost >= LEAST_COST && mv_count_sieved(view, slicer, cost, status) < cost;

@@ -76,13 +76,13 @@ void mv_tree_close(mv_tree *tree) {
   sqlite3_free(tree->garbage.items);
   mv_buffer_free(&tree->sealed_root);
   mv_arena_free(&tree->arena);
-  *tree = (mv_tree){0};
+  *tree = (mv_tree){};
 }
 
 static void discard(mv_tree *tree, mv_reference *reference) {
   if (reference->id)
     (void)MV_PUSH(tree->garbage, reference->id, tree->status);
-  *reference = (mv_reference){0};
+  *reference = (mv_reference){};
 }
 
 /* Something below the node has changed, so its blocks no longer hold. */
@@ -99,7 +99,7 @@ static void touch(mv_tree *tree, mv_tree_node *node) {
 
 static const mv_entry *find(mv_tree *tree, mv_tree_node *node, const mv_value *key, bool before,
                             const mv_shard_test *test) {
-  static const mv_value open_end = {0};
+  static const mv_value open_end = {};
   size_t count = load(tree, node) ? node->children.count : 0;
   for (size_t step = 0; step < count; step++) {
     size_t i = before ? count - 1 - step : step;
@@ -117,17 +117,17 @@ static const mv_entry *find(mv_tree *tree, mv_tree_node *node, const mv_value *k
     if (found)
       return found;
   }
-  return NULL;
+  return nullptr;
 }
 
 mv_entry mv_tree_before(mv_tree *tree, mv_value key, const mv_shard_test *test) {
   const mv_entry *found = find(tree, &tree->root, &key, true, test);
-  return found ? *found : (mv_entry){0};
+  return found ? *found : (mv_entry){};
 }
 
 mv_entry mv_tree_after(mv_tree *tree, mv_value key, const mv_shard_test *test) {
   const mv_entry *found = find(tree, &tree->root, &key, false, test);
-  return found ? *found : (mv_entry){0};
+  return found ? *found : (mv_entry){};
 }
 
 /* An entry of no shards removes the one that ends at its key. */
@@ -138,7 +138,7 @@ static void put(mv_tree *tree, mv_tree_node *node, const mv_entry *shard) {
   while (i < node->children.count &&
          mv_key_is_after(&shard->last, &node->children.items[i]->entry.last))
     i++;
-  mv_tree_node *child = i < node->children.count ? node->children.items[i] : NULL;
+  mv_tree_node *child = i < node->children.count ? node->children.items[i] : nullptr;
   if (child && child->entry.level) {
     put(tree, child, shard);
   } else if (child && !mv_key_is_after(&child->entry.last, &shard->last)) {
@@ -190,14 +190,14 @@ void mv_tree_mark(mv_tree *tree, const mv_keys *keys) {
 
 mv_reference mv_tree_stage(mv_tree *tree, mv_bytes bytes) {
   if (!bytes.size || !mv_ok(tree->status))
-    return (mv_reference){0};
+    return (mv_reference){};
   if (!tree->next_id)
     tree->next_id = mv_blocks_next_id(&tree->store, tree->status);
   if (!MV_RESERVE(tree->staged, tree->staged.count + 1, tree->status))
-    return (mv_reference){0};
+    return (mv_reference){};
   mv_block *block = mv_block_stage(&tree->store, bytes, tree->status);
   if (!block)
-    return (mv_reference){0};
+    return (mv_reference){};
   tree->staged.items[tree->staged.count++] = (mv_staged_block){tree->next_id, block};
   return (mv_reference){tree->next_id++, mv_checksum(bytes)};
 }
@@ -215,7 +215,7 @@ static mv_tree_node *take_children(mv_tree *tree, mv_tree_node *from, size_t ind
   for (size_t i = 0; tier && i < MV_FAN_OUT; i++)
     insert_child(tree, tier, tier->children.count, from->children.items[index + i]);
   if (!tier || !mv_ok(tree->status))
-    return NULL;
+    return nullptr;
   remove_children(from, index, MV_FAN_OUT);
   tier->loaded = true;
   touch(tree, tier);
@@ -254,7 +254,7 @@ static void seal_tier(mv_tree *tree, mv_tree_node *node, mv_view *view);
 
 /* Returns the node's entries as they are to be stored. */
 static mv_entries seal_children(mv_tree *tree, mv_tree_node *node, mv_view *view) {
-  mv_entries entries = {0};
+  mv_entries entries = {};
   for (size_t i = 0; load(tree, node) && i < node->children.count; i++) {
     mv_tree_node *child = node->children.items[i];
     if (child->entry.level && (!child->entry.children.id || (view && !child->entry.settled)))
@@ -273,13 +273,13 @@ static void seal_tier(mv_tree *tree, mv_tree_node *node, mv_view *view) {
   entry->settled = view || !mv_entry_is_current(entry);
   for (size_t i = 0; i < children.count; i++)
     entry->settled &= children.items[i].settled;
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   mv_put_directory(&bytes, children.items, children.count);
   if (mv_buffer_check(&bytes, tree->status))
     entry->children = mv_tree_stage(tree, mv_buffer_bytes(&bytes));
   bytes.size = 0;
   if (view && mv_entry_is_current(entry) && mv_ok(tree->status))
-    mv_put_tier(&bytes, view, &tree->store, &children, NULL, tree->status);
+    mv_put_tier(&bytes, view, &tree->store, &children, nullptr, tree->status);
   entry->cells = mv_tree_stage(tree, mv_buffer_bytes(&bytes));
   mv_buffer_free(&bytes);
 }
@@ -295,7 +295,7 @@ bool mv_tree_seal(mv_tree *tree, mv_view *view) {
 
 /* Upkeep goes on after a failure, and blocks that no root points to would stay for ever. */
 static void unstore(mv_tree *tree) {
-  mv_status status = {0};
+  mv_status status = {};
   if (sqlite3_txn_state(mv_database_handle(tree->store.database), tree->store.schema) !=
       SQLITE_TXN_WRITE)
     return;

@@ -17,7 +17,7 @@ mv_object mv_draft_end(mv_draft *draft, const char *name) {
 }
 
 static bool is_keyed_by_rowid(const mv_trigger_plan *plan) {
-  return plan->table->rowid_name != NULL;
+  return plan->table->rowid_name != nullptr;
 }
 
 void mv_draft_mark_everything(mv_draft *draft, const mv_trigger_plan *plan) {
@@ -125,9 +125,9 @@ bool mv_triggers_of_writes(const mv_trigger_plan *plan, mv_objects *triggers) {
 
 const char *mv_trigger_captures(const mv_object *trigger, int64_t *id) {
   if (!mv_object_owner(trigger, MV_OWNER_CAPTURE, id))
-    return NULL;
+    return nullptr;
   const char *role = trigger->name + strlen(mv_owner_of(MV_OWNER_CAPTURE, *id).prefix);
-  return strcmp(role, "delete") == 0 ? trigger->table : NULL;
+  return strcmp(role, "delete") == 0 ? trigger->table : nullptr;
 }
 
 const char *mv_trigger_next_reference(mv_site *site, mv_token *token, const char *row) {
@@ -138,7 +138,7 @@ const char *mv_trigger_next_reference(mv_site *site, mv_token *token, const char
     if (token->kind == MV_TOKEN_QUOTED)
       return mv_token_unquote(*token, site->arena, site->status);
   }
-  return NULL;
+  return nullptr;
 }
 
 bool mv_trigger_plan_read(mv_trigger_plan *plan) {

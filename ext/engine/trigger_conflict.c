@@ -31,13 +31,13 @@ static bool implies_same_key(const mv_trigger_plan *plan, const mv_index *index)
 /* The default that takes the place of a NULL in this column, if there is one and it is constant. */
 static const char *literal_default(const mv_column *column) {
   if (!column->not_null || !column->default_sql)
-    return NULL;
+    return nullptr;
   mv_token token = mv_token_first(column->default_sql);
   if (mv_token_is(token, "-") || mv_token_is(token, "+"))
     token = mv_token_next(token);
   bool literal = token.kind == MV_TOKEN_STRING || token.kind == MV_TOKEN_BLOB ||
                  token.kind == MV_TOKEN_INTEGER || token.kind == MV_TOKEN_REAL;
-  return literal && !token.text[token.size] ? column->default_sql : NULL;
+  return literal && !token.text[token.size] ? column->default_sql : nullptr;
 }
 
 static bool examine(lookup *self) {
@@ -219,5 +219,5 @@ int64_t mv_triggers_position(const mv_trigger_plan *plan, const mv_index *index)
   mv_token token = mv_token_first(trigger->sql);
   while (token.kind != MV_TOKEN_END && !mv_token_is(token, "="))
     token = mv_token_next(token);
-  return strtoll(mv_token_next(token).text, NULL, 10);
+  return strtoll(mv_token_next(token).text, nullptr, 10);
 }

@@ -49,7 +49,7 @@ static bool advance(walk *self) {
 
   self->token = token;
   self->rest = token.text + token.size;
-  self->name = is_name ? mv_token_unquote(token, self->draft->arena, self->draft->status) : NULL;
+  self->name = is_name ? mv_token_unquote(token, self->draft->arena, self->draft->status) : nullptr;
   self->place = self->name ? mv_place_named(self->draft->table, self->name) : -1;
   self->after_operand = is_collation || ends_operand(self);
   return token.kind != MV_TOKEN_END && mv_ok(self->draft->status);
@@ -150,7 +150,7 @@ void mv_draft_mistyped(mv_draft *draft, const char *sql) {
     const char *types = affinity == MV_AFFINITY_TEXT   ? "'blob'"
                         : affinity != MV_AFFINITY_BLOB ? "'text', 'blob'"
                         : meets_text                   ? "'integer', 'real'"
-                                                       : NULL;
+                                                       : nullptr;
     if (types)
       mv_put_format(&draft->text, " OR typeof(new.\"%w\") IN (%s)",
                     mv_place_name(draft->table, at.place), types);

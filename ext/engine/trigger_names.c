@@ -51,7 +51,7 @@ bool mv_names_create(mv_site *site, const mv_capture_request *request) {
 const char *mv_names_remove(mv_site *site, int64_t view) {
   const mv_object *trigger = find(site, view, "names");
   mv_owner owner = mv_owner_of(MV_OWNER_VIEW, view);
-  return mv_site_drop_owned(site, &owner) && trigger ? trigger->table : NULL;
+  return mv_site_drop_owned(site, &owner) && trigger ? trigger->table : nullptr;
 }
 
 bool mv_names_match(mv_site *site, const mv_capture_request *request, bool *outdated) {
@@ -60,7 +60,7 @@ bool mv_names_match(mv_site *site, const mv_capture_request *request, bool *outd
     mv_object memo = memo_of(site, request->view, &trigger);
     *outdated |= !mv_site_match(site, &memo);
   }
-  return mv_site_match(site, &trigger) != NULL;
+  return mv_site_match(site, &trigger) != nullptr;
 }
 
 /* Moves `token` past the next string, and returns that or NULL. */
@@ -69,18 +69,18 @@ static const char *next_string(mv_site *site, mv_token *token) {
     *token = mv_token_next(*token);
   mv_token found = *token;
   *token = mv_token_next(found);
-  return found.kind == MV_TOKEN_END ? NULL : mv_token_unquote(found, site->arena, site->status);
+  return found.kind == MV_TOKEN_END ? nullptr : mv_token_unquote(found, site->arena, site->status);
 }
 
 mv_renames mv_names_read(mv_site *site, const mv_object *trigger) {
   mv_token token = mv_token_first(trigger->sql);
   mv_rename table = {next_string(site, &token), trigger->table};
-  MV_LIST(mv_rename) columns = {0};
+  MV_LIST(mv_rename) columns = {};
   for (mv_rename column; (column.written = next_string(site, &token)) &&
                          (column.current = mv_trigger_next_reference(site, &token, "NEW"));)
     (void)MV_ARENA_PUSH(site->arena, columns, column, site->status);
   if (!table.written || !mv_ok(site->status))
-    return (mv_renames){0};
+    return (mv_renames){};
   return (mv_renames){table, columns.items, (int)columns.count};
 }
 
@@ -92,5 +92,5 @@ mv_renames mv_names_recall(mv_site *site, int64_t view) {
   mv_token token = mv_token_first(memo ? memo->sql : "");
   mv_object remembered = {.table = next_string(site, &token)};
   remembered.sql = next_string(site, &token);
-  return remembered.table && remembered.sql ? mv_names_read(site, &remembered) : (mv_renames){0};
+  return remembered.table && remembered.sql ? mv_names_read(site, &remembered) : (mv_renames){};
 }

@@ -86,12 +86,13 @@ static bool is_writing(const mv_upkeep *self, const char *schema) {
 
 /* Whether the transaction that was open at that count of rollbacks is gone. */
 static bool is_lost(const mv_upkeep *self, uint64_t rollbacks) {
-  return !is_writing(self, NULL) || mv_database_rollbacks(self->connection->database) != rollbacks;
+  return !is_writing(self, nullptr) ||
+         mv_database_rollbacks(self->connection->database) != rollbacks;
 }
 
 /* Makes each due for a look. Their entries stay, with what they have earned. */
 static void list_schemas(mv_upkeep *self, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_names names = mv_schema_names(self->connection, &arena, status);
   watched_schema *listed = MV_NEW(&arena, watched_schema, names.count, status);
   if (!mv_ok(status)) {
@@ -117,7 +118,7 @@ static bool enlist(mv_upkeep *self, mv_status *status) {
   for (size_t i = 0; i < self->schemas.count && !enlisted; i++) {
     const char *name = self->schemas.items[i].name;
     mv_schema *schema =
-        is_writing(self, name) ? mv_schema_open(self->connection, name, false, status) : NULL;
+        is_writing(self, name) ? mv_schema_open(self->connection, name, false, status) : nullptr;
     for (size_t j = 0; schema && j < schema->items.count && !enlisted; j++) {
       mv_statement touch =
           mv_prepare(self->connection->database, status, "DELETE FROM \"%w\".\"%w\" WHERE 0", name,
@@ -134,9 +135,9 @@ static bool enlist(mv_upkeep *self, mv_status *status) {
 static void first_request(mv_upkeep *self, sqlite3_context *call) {
   sqlite3 *handle = self->connection->handle;
   self->refused = 0;
-  if (!is_writing(self, NULL) || !mv_database_is_writing(self->connection->database))
+  if (!is_writing(self, nullptr) || !mv_database_is_writing(self->connection->database))
     return;
-  mv_status status = {0};
+  mv_status status = {};
   uint64_t rollbacks = mv_database_rollbacks(self->connection->database);
   self->busy = true;
   self->explicit = !sqlite3_get_autocommit(handle);
@@ -152,8 +153,7 @@ static void first_request(mv_upkeep *self, sqlite3_context *call) {
   mv_status_clear(&status);
 }
 
-void mv_upkeep_request(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  (void)argc, (void)argv;
+void mv_upkeep_request(sqlite3_context *call, int, sqlite3_value **) {
   mv_upkeep *self = ((mv_connection *)sqlite3_user_data(call))->upkeep;
   if (!self->requested && !self->busy && self->refused-- <= 0)
     first_request(self, call);
@@ -197,7 +197,7 @@ static bool has_stale_shards(const mv_view *view, mv_arena *arena, mv_status *st
 }
 
 static void keep_up(mv_upkeep *self, watched_schema *watched, mv_view *view, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_state state;
   if (mv_ok(&view->fault) && view->definition->kind != MV_VIEW_SNAPSHOT &&
       mv_state_read(view, &state, &arena, status) && !state.problem &&
@@ -248,7 +248,7 @@ static bool is_due(const mv_upkeep *self, const watched_schema *watched) {
   if (watched->rows >= watched->rows_to_fill ||
       (watched->waiting && watched->commits >= WAITING_COMMITS))
     return true;
-  mv_status status = {0};
+  mv_status status = {};
   bool marked = !watched->waiting && watched->rows_to_fill != INT64_MAX &&
                 mv_any_marks(self->connection->database, watched->name, &status);
   mv_status_clear(&status);
@@ -277,7 +277,7 @@ static void visit(mv_upkeep *self, watched_schema *watched, mv_status *status) {
   /* A write that is interrupted takes the whole transaction with it. */
   if (self->explicit && sqlite3_changes64(self->connection->handle) != changes &&
       is_writing(self, watched->name) && status->code != SQLITE_INTERRUPT) {
-    mv_status restoring = {0};
+    mv_status restoring = {};
     restore_changes(self, watched->name, changes, &restoring);
     mv_status_move(status, &restoring);
   }
@@ -289,7 +289,7 @@ int mv_upkeep_commit(mv_upkeep *self) {
   sqlite3 *handle = self->connection->handle;
   sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(handle);
   uint64_t rollbacks = mv_database_rollbacks(self->connection->database);
-  mv_status status = {0};
+  mv_status status = {};
   self->busy = true;
   self->commits++;
   if (self->unsure || self->rows > SMALL_COMMIT_ROWS || self->commits % IDLE_COMMITS == 0)

@@ -64,13 +64,13 @@ static bool live_trust(mv_catalog *catalog) {
 
 static void analyze_orphan(mv_view *view, mv_definition_source source, mv_bytes stored_base,
                            mv_status *status) {
-  mv_status attempt = {0};
+  mv_status attempt = {};
   mv_reader reader = mv_unseal(stored_base, MV_BLOCK_TABLE);
-  memory_catalog catalog = {{remembered_table, live_function, live_trust}, source.catalog, NULL};
+  memory_catalog catalog = {{remembered_table, live_function, live_trust}, source.catalog, nullptr};
   if (mv_seal_holds(stored_base))
     catalog.base = mv_get_table(&reader, view->schema, &view->arena, &attempt);
   source.catalog = &catalog.catalog;
-  source.renames = NULL;
+  source.renames = nullptr;
   if (catalog.base)
     view->definition = mv_definition_analyze(&source, &view->arena, &attempt);
   if (mv_failure_is_passing(&attempt))
@@ -151,7 +151,7 @@ static void inspect(mv_view *view, const mv_renames *renames, mv_status *status)
 }
 
 static void analyze(mv_view *view, const mv_record *record, mv_status *status) {
-  mv_renames renames = {0};
+  mv_renames renames = {};
   if (view->id && !mv_capture_renames(view->connection->database, view->schema, view->id, &renames,
                                       &view->arena, status))
     return;
@@ -170,13 +170,13 @@ static void analyze(mv_view *view, const mv_record *record, mv_status *status) {
   view->options = view->definition->options;
   view->unit =
       mv_record_integer(record, MV_RECORD_DOUBTED) ? MV_UNIT_DOUBTED : view->options.time_unit;
-  mv_status rest = {0};
+  mv_status rest = {};
   if (view->options.time_zone)
     view->zone = mv_zone_load(view->options.time_zone, &view->arena, &rest);
   if (mv_ok(&view->fault))
     view->declaration = mv_declaration_of(view, &rest);
   if (!mv_ok(&rest))
-    view->definition = NULL;
+    view->definition = nullptr;
   mv_status_move(mv_failure_is_passing(&rest) ? status : &view->fault, &rest);
   if (!view->definition || !mv_ok(&view->fault) || !mv_ok(status))
     return;
@@ -187,7 +187,7 @@ static void analyze(mv_view *view, const mv_record *record, mv_status *status) {
 }
 
 void mv_view_resolve(mv_view *view, const char *arguments, mv_status *status) {
-  mv_record record = {0};
+  mv_record record = {};
   mv_record_store records = mv_view_records(view);
   if (view->home->has_records)
     record = mv_record_find(&records, MV_RECORD_NAME, mv_string(view->name), &view->arena, status);
@@ -234,7 +234,7 @@ mv_block_store mv_view_blocks(const mv_view *view, bool history) {
 }
 
 mv_watch mv_view_watch(const mv_view *view) {
-  mv_watch watch = {view->connection->database, view->schema, view->id, NULL, 0};
+  mv_watch watch = {view->connection->database, view->schema, view->id, nullptr, 0};
   if (view->definition) {
     watch.sources = view->definition->sources.items;
     watch.source_count = view->definition->sources.count;

@@ -6,20 +6,20 @@
 #include "store/captures.h"
 
 static mv_site site_of(const mv_watch *watch, mv_arena *arena, mv_status *status) {
-  return (mv_site){watch->database, watch->schema, arena, status, {0}};
+  return (mv_site){watch->database, watch->schema, arena, status, {}};
 }
 
 static mv_site read_site(const mv_watch *watch, const mv_owner *owner, mv_arena *arena,
                          mv_status *status) {
   mv_site site = site_of(watch, arena, status);
-  mv_site_read(&site, owner->prefix, NULL);
+  mv_site_read(&site, owner->prefix, nullptr);
   return site;
 }
 
 /* No row changes without one of these, since even REPLACE begins as an insert or an update. */
 static mv_objects triggers_of(const mv_watch *watch, mv_site *site, const mv_owner *owner) {
   static const char *const events[] = {"insert", "update", "delete"};
-  mv_objects triggers = {0};
+  mv_objects triggers = {};
   for (size_t i = 0; i < watch->source_count; i++) {
     const mv_table *table = watch->sources[i];
     for (size_t j = 0; table->kind == MV_TABLE_ORDINARY && j < MV_COUNT(events); j++) {
@@ -56,20 +56,20 @@ static bool has_loose_rowids(const mv_watch *watch) {
 const char *mv_watch_inspect(const mv_watch *watch, mv_arena *arena, mv_status *status) {
   mv_owner owner = mv_owner_of(MV_OWNER_WATCH, watch->view);
   mv_site site = read_site(watch, &owner, arena, status);
-  const char *reason = mv_shared_missing(&site) ? "one of mview's own tables is missing" : NULL;
+  const char *reason = mv_shared_missing(&site) ? "one of mview's own tables is missing" : nullptr;
   mv_objects triggers = triggers_of(watch, &site, &owner);
   for (size_t i = 0; !reason && i < triggers.count; i++)
     if (!mv_site_match(&site, &triggers.items[i]))
       reason = "mview's triggers on a source are missing or altered, as after a migration";
   bool outdated = false;
   if (!reason)
-    reason = mv_seal_inspect(&site, &owner, fingerprint_of(watch), NULL, has_loose_rowids(watch),
+    reason = mv_seal_inspect(&site, &owner, fingerprint_of(watch), nullptr, has_loose_rowids(watch),
                              &outdated);
   return mv_ok(status) ? reason : "the triggers could not be checked";
 }
 
 bool mv_watch_install(const mv_watch *watch, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_owner owner = mv_owner_of(MV_OWNER_WATCH, watch->view);
   mv_site site = read_site(watch, &owner, &arena, status);
   mv_seal_remove(&site, &owner);
@@ -84,7 +84,7 @@ bool mv_watch_install(const mv_watch *watch, mv_status *status) {
 }
 
 bool mv_watch_remove(const mv_watch *watch, mv_status *status) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_owner owner = mv_owner_of(MV_OWNER_WATCH, watch->view);
   mv_site site = read_site(watch, &owner, &arena, status);
   mv_seal_remove(&site, &owner);
@@ -94,11 +94,11 @@ bool mv_watch_remove(const mv_watch *watch, mv_status *status) {
 }
 
 bool mv_watch_changed(const mv_watch *watch, mv_status *status) {
-  mv_site site = site_of(watch, NULL, status);
+  mv_site site = site_of(watch, nullptr, status);
   return mv_watch_row_changed(&site, watch->view);
 }
 
 bool mv_watch_reset(const mv_watch *watch, mv_status *status) {
-  mv_site site = site_of(watch, NULL, status);
+  mv_site site = site_of(watch, nullptr, status);
   return mv_watch_row_write(&site, watch->view, false);
 }

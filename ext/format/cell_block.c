@@ -36,8 +36,8 @@ static void put_part(const writer *self, mv_buffer *part) {
 
 static void put_keys(const writer *self, const uint32_t *order) {
   const mv_dictionary *groups = &self->table->groups;
-  mv_buffer keys = {0};
-  mv_bytes previous = {0};
+  mv_buffer keys = {};
+  mv_bytes previous = {};
   for (size_t i = 0; i < mv_dictionary_count(groups); i++) {
     mv_bytes key = mv_dictionary_entry(groups, order[i]);
     size_t shared = 0;
@@ -74,7 +74,7 @@ static void put_groups(const writer *self, const uint32_t *cells, const uint32_t
 
 static void put_zones(const writer *self, const mv_bucket *buckets, size_t bucket_count,
                       const mv_row_zone *zones, size_t count, mv_value *keys) {
-  mv_buffer part = {0};
+  mv_buffer part = {};
   for (size_t i = 0; i < bucket_count; i++)
     self->lane[i] = (int64_t)buckets[i].zones;
   mv_put_integers(&part, self->lane, bucket_count);
@@ -93,7 +93,7 @@ static void put_zones(const writer *self, const mv_bucket *buckets, size_t bucke
 }
 
 static void put_columns(const writer *self, const uint32_t *cells) {
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   mv_put_varint(self->out, (uint64_t)self->table->column_count);
   for (int i = 0; i < self->table->column_count && mv_ok(self->table->status); i++) {
     mv_cell_column *column = &self->table->columns[i];
@@ -107,7 +107,7 @@ static void put_columns(const writer *self, const uint32_t *cells) {
 }
 
 static uint32_t *ranks_of(const uint32_t *order, size_t count, mv_arena *arena, mv_status *status) {
-  uint32_t *ranks = order ? MV_NEW(arena, uint32_t, count, status) : NULL;
+  uint32_t *ranks = order ? MV_NEW(arena, uint32_t, count, status) : nullptr;
   for (uint32_t i = 0; ranks && i < count; i++)
     ranks[order[i]] = i;
   return ranks;
@@ -116,7 +116,7 @@ static uint32_t *ranks_of(const uint32_t *order, size_t count, mv_arena *arena, 
 void mv_put_cell_block(mv_buffer *buffer, mv_cell_table *table, const mv_bucket *buckets,
                        size_t bucket_count, const mv_row_zone *zones, size_t zone_count) {
   mv_status *status = table->status;
-  mv_arena arena = {0};
+  mv_arena arena = {};
   const size_t counts[] = {bucket_count, mv_dictionary_count(&table->groups), table->cells.count,
                            zone_count};
   size_t longest = 0;
@@ -133,9 +133,9 @@ void mv_put_cell_block(mv_buffer *buffer, mv_cell_table *table, const mv_bucket 
   mv_bucket *sorted = MV_NEW(&arena, mv_bucket, bucket_count, status);
   mv_value *zone_keys = MV_NEW(&arena, mv_value, zone_count, status);
   uint32_t *by_group =
-      mv_ok(status) ? mv_cells_by_rank(table, NULL, true, group_ranks, counts[1]) : NULL;
+      mv_ok(status) ? mv_cells_by_rank(table, nullptr, true, group_ranks, counts[1]) : nullptr;
   uint32_t *cells =
-      by_group ? mv_cells_by_rank(table, by_group, false, bucket_ranks, bucket_count) : NULL;
+      by_group ? mv_cells_by_rank(table, by_group, false, bucket_ranks, bucket_count) : nullptr;
   if (cells) {
     put_keys(&self, group_order);
     for (size_t i = 0; i < bucket_count; i++)
@@ -190,7 +190,7 @@ bool mv_get_block_keys(const mv_cell_block *block, mv_block_keys *keys, mv_statu
     mv_bytes rest = mv_get_sized(&reader);
     reader.failed |= shared > MOST_SHARED || shared > start - previous;
     uint8_t *key =
-        reader.failed ? NULL : mv_buffer_extend(&keys->bytes, (size_t)shared + rest.size);
+        reader.failed ? nullptr : mv_buffer_extend(&keys->bytes, (size_t)shared + rest.size);
     if (!key)
       break;
     memcpy(key, keys->bytes.data + previous, (size_t)shared);

@@ -4,7 +4,7 @@ bool mv_cell_table_open(mv_cell_table *table, int key_count, int column_count, m
   *table = (mv_cell_table){.status = status, .key_count = key_count};
   table->columns = mv_allocate((size_t)column_count * sizeof *table->columns, status);
   table->column_count = table->columns ? column_count : 0;
-  return table->columns != NULL;
+  return table->columns != nullptr;
 }
 
 static void release_states(const mv_cell_table *table) {
@@ -34,7 +34,7 @@ void mv_cell_table_free(mv_cell_table *table) {
   sqlite3_free(table->recent.items);
   mv_dictionary_free(&table->groups);
   mv_dictionary_free(&table->index);
-  *table = (mv_cell_table){0};
+  *table = (mv_cell_table){};
 }
 
 uint32_t mv_group_of(mv_cell_table *table, mv_bytes key) {
@@ -110,7 +110,7 @@ uint32_t *mv_cells_by_rank(const mv_cell_table *table, const uint32_t *cells, bo
   size_t count = table->cells.count;
   uint32_t *sorted = mv_allocate((count + rank_count + 1) * sizeof *sorted, table->status);
   if (!sorted)
-    return NULL;
+    return nullptr;
   uint32_t *starts = sorted + count;
   const mv_cell *all = table->cells.items;
   for (size_t i = 0; i < count; i++)

@@ -31,7 +31,7 @@ static void put_reference(mv_buffer *buffer, mv_reference reference) {
 void mv_put_directory(mv_buffer *buffer, const mv_entry *entries, size_t count) {
   mv_put_byte(buffer, MV_BLOCK_DIRECTORY);
   mv_put_varint(buffer, count);
-  mv_put_spans(buffer, count ? &entries->span : NULL, sizeof *entries, count);
+  mv_put_spans(buffer, count ? &entries->span : nullptr, sizeof *entries, count);
   for (size_t i = 0; i < count; i++) {
     const mv_entry *entry = &entries[i];
     mv_put_value(buffer, &entry->last);
@@ -87,8 +87,8 @@ mv_entries mv_get_directory(mv_bytes block, int level_limit, mv_arena *arena, mv
   reader.failed |= count > reader.left / LEAST_ENTRY_SIZE || count > MOST_ENTRIES;
   mv_spans spans = mv_get_spans(&reader, (size_t)count);
   mv_entry *entries =
-      mv_reader_check(&reader, status) ? MV_NEW(arena, mv_entry, count, status) : NULL;
-  mv_value after = {0};
+      mv_reader_check(&reader, status) ? MV_NEW(arena, mv_entry, count, status) : nullptr;
+  mv_value after = {};
   for (size_t i = 0; entries && i < count && !reader.failed; i++) {
     get_entry(&reader, &entries[i]);
     entries[i].span = mv_span_at(&spans, i);
@@ -98,6 +98,6 @@ mv_entries mv_get_directory(mv_bytes block, int level_limit, mv_arena *arena, mv
     after = entries[i].last;
   }
   if (!mv_reader_check(&reader, status))
-    return (mv_entries){0};
+    return (mv_entries){};
   return (mv_entries){entries, (size_t)count, (size_t)count};
 }

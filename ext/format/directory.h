@@ -19,7 +19,7 @@ enum {
   MV_MAX_LEVEL = 16, /* 16^16 shards are more than there are rowids */
 };
 
-#define MV_MOST_EXTENT ((int64_t)1 << 43)
+static constexpr int64_t MV_MOST_EXTENT = (int64_t)1 << 43;
 
 /* The keys from `least` to `greatest`, both included. NULLs make it empty. */
 typedef struct mv_keys {
@@ -61,7 +61,7 @@ void mv_keys_merge(mv_keys *into, const mv_keys *from);
 
 /* Whether `key`, which is not NULL, lies beyond the lower bound `after`. */
 static inline bool mv_key_is_after(const mv_value *key, const mv_value *after) {
-  return mv_value_compare(key, after, NULL) > 0;
+  return mv_value_compare(key, after, nullptr) > 0;
 }
 
 /* Adds an entry's counts and span to those of its parent. */

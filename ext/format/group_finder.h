@@ -48,7 +48,7 @@ MV_INLINE mv_group_memo mv_memo_of(const int *places, int count, const mv_value 
     const mv_value *value = &row[places[i]];
     uint32_t size = mv_has_bytes(value) ? value->size : 0;
     if (size > (count == 1 ? 16U : 8U))
-      return (mv_group_memo){0};
+      return (mv_group_memo){};
     key.shape = key.shape << 8 | size << 3 | value->type;
     key.words[i] = mv_is_number(value) ? (uint64_t)value->integer
                                        : mv_word_of(value->data, size < 8 ? size : 8);
@@ -63,7 +63,7 @@ MV_INLINE uint32_t mv_find_group(mv_group_finder *self, const mv_value *row) {
   int count = self->table->key_count;
   if (!count && self->table->recent.count)
     return 0;
-  mv_group_memo key = {0};
+  mv_group_memo key = {};
   if (self->memo)
     key = count == 1 ? mv_memo_of(self->places, 1, row) : mv_memo_of(self->places, 2, row);
   if (!key.shape)

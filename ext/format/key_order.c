@@ -33,12 +33,12 @@ static int compare_items(void *context, uint32_t a, uint32_t b) {
 
 static mv_value first_value(const sorter *self, size_t key) {
   mv_reader reader = mv_reader_of(mv_dictionary_entry(self->keys, key));
-  return self->width ? mv_get_value(&reader) : (mv_value){0};
+  return self->width ? mv_get_value(&reader) : (mv_value){};
 }
 
 /* How many bytes all the texts start with alike, as "sensor-" or a date might. */
 static size_t shared_start(const sorter *self, size_t count) {
-  mv_value first = {0};
+  mv_value first = {};
   for (size_t key = 0; key < count && (first.type != MV_TEXT || first.size); key++) {
     mv_value text = first_value(self, key);
     if (text.type != MV_TEXT)
@@ -76,7 +76,7 @@ static sort_item *radix_sort(sort_item *items, sort_item *spare, size_t count) {
   for (int shift = 0; shift < 64; shift += 8) {
     if (!(differing >> shift & 0xff))
       continue;
-    size_t starts[257] = {0};
+    size_t starts[257] = {};
     for (size_t i = 0; i < count; i++)
       starts[(items[i].prefix >> shift & 0xff) + 1]++;
     for (size_t byte = 1; byte < 256; byte++)
@@ -94,7 +94,7 @@ static sort_item *radix_sort(sort_item *items, sort_item *spare, size_t count) {
 static uint32_t rank_run(sorter *self, const sort_item *run, size_t count, uint32_t rank,
                          uint32_t *ranks, mv_status *status) {
   self->run = run;
-  uint32_t *order = count > 1 ? mv_sorted_indexes(count, compare_items, self, status) : NULL;
+  uint32_t *order = count > 1 ? mv_sorted_indexes(count, compare_items, self, status) : nullptr;
   ranks[run[order ? order[0] : 0].key] = rank;
   for (size_t i = 1; order && i < count; i++)
     ranks[run[order[i]].key] = rank += compare_items(self, order[i - 1], order[i]) != 0;
@@ -105,7 +105,7 @@ static uint32_t rank_run(sorter *self, const sort_item *run, size_t count, uint3
 uint32_t *mv_key_ranks(const mv_dictionary *keys, int width, const mv_collation *const *collations,
                        mv_status *status) {
   size_t count = mv_dictionary_count(keys);
-  sorter self = {keys, width, collations, NULL};
+  sorter self = {keys, width, collations, nullptr};
   uint32_t *ranks = mv_allocate(count * sizeof *ranks, status);
   sort_item *memory = mv_allocate(2 * count * sizeof *memory, status);
   if (ranks && memory) {
@@ -127,5 +127,5 @@ uint32_t *mv_key_ranks(const mv_dictionary *keys, int width, const mv_collation 
   if (mv_ok(status))
     return ranks;
   sqlite3_free(ranks);
-  return NULL;
+  return nullptr;
 }

@@ -1,8 +1,8 @@
 #include "format/merge.h"
 
 /* In `groups`, beside the table's group numbers. */
-#define UNSEEN MV_NONE
-#define UNWANTED (MV_NONE - 1)
+static constexpr uint32_t UNSEEN = MV_NONE;
+static constexpr uint32_t UNWANTED = MV_NONE - 1;
 
 enum { LOOK_AHEAD = 8 };
 

@@ -5,9 +5,9 @@ void mv_span_merge(mv_time_span *into, const mv_time_span *from) {
     bool fresh = !mv_span_is_timed(into);
     into->first = fresh ? from->first : mv_earlier(into->first, from->first);
     into->last = fresh ? from->last : mv_later(into->last, from->last);
-    if (fresh || mv_value_compare(&from->least, &into->least, NULL) < 0)
+    if (fresh || mv_value_compare(&from->least, &into->least, nullptr) < 0)
       into->least = from->least;
-    if (fresh || mv_value_compare(&from->greatest, &into->greatest, NULL) > 0)
+    if (fresh || mv_value_compare(&from->greatest, &into->greatest, nullptr) > 0)
       into->greatest = from->greatest;
   }
   into->forms |= from->forms;
@@ -24,7 +24,7 @@ const mv_interval *mv_positions_find(const mv_positions *positions, mv_instant p
     else
       low = middle + 1;
   }
-  return low < positions->count ? &positions->items[low] : NULL;
+  return low < positions->count ? &positions->items[low] : nullptr;
 }
 
 bool mv_positions_meet(const mv_positions *positions, mv_instant first, mv_instant last) {
@@ -54,7 +54,7 @@ void mv_put_spans(mv_buffer *buffer, const mv_time_span *spans, size_t stride, s
     return;
   }
   int64_t *integers = (int64_t *)(values + VALUE_LANES * count);
-  const mv_time_span *times = NULL;
+  const mv_time_span *times = nullptr;
   for (size_t i = count; i-- > 0;) {
     const mv_time_span *span = (const mv_time_span *)((const char *)spans + i * stride);
     /* An untimed span repeats its neighbour's times, which keeps the arrays narrow. */

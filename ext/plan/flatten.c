@@ -12,7 +12,7 @@ typedef struct copier {
 static mv_expr *copy_expr(const copier *self, const mv_expr *expr, const mv_expr *parent);
 
 static void *duplicate(const copier *self, const void *bytes, size_t size) {
-  return size ? mv_arena_copy(self->planner->arena, bytes, size, self->planner->status) : NULL;
+  return size ? mv_arena_copy(self->planner->arena, bytes, size, self->planner->status) : nullptr;
 }
 
 /* Gives a list items of its own, or none on failure. */
@@ -29,13 +29,13 @@ static void copy_exprs(const copier *self, mv_exprs *exprs, const mv_expr *paren
 static void copy_orders(const copier *self, mv_orders *orders) {
   UNSHARE(self, *orders);
   for (size_t i = 0; i < orders->count; i++)
-    orders->items[i].expr = copy_expr(self, orders->items[i].expr, NULL);
+    orders->items[i].expr = copy_expr(self, orders->items[i].expr, nullptr);
 }
 
 static mv_over *copy_window(const copier *self, const mv_over *window) {
-  mv_over *copy = window ? duplicate(self, window, sizeof *window) : NULL;
+  mv_over *copy = window ? duplicate(self, window, sizeof *window) : nullptr;
   if (copy) {
-    copy_exprs(self, &copy->partition_by, NULL);
+    copy_exprs(self, &copy->partition_by, nullptr);
     copy_orders(self, &copy->order_by);
   }
   return copy;
@@ -43,27 +43,27 @@ static mv_over *copy_window(const copier *self, const mv_over *window) {
 
 static mv_expr *copy_expr(const copier *self, const mv_expr *expr, const mv_expr *parent) {
   if (!expr || !mv_ok(self->planner->status))
-    return NULL;
+    return nullptr;
   const mv_expr *substitute = self->replace(self->context, expr, parent);
   if (substitute)
     return (mv_expr *)substitute;
   mv_expr *copy = duplicate(self, expr, sizeof *expr);
   if (!copy)
-    return NULL;
+    return nullptr;
   copy_exprs(self, &copy->operands, expr);
-  copy->filter = copy_expr(self, expr->filter, NULL);
+  copy->filter = copy_expr(self, expr->filter, nullptr);
   copy->window = copy_window(self, expr->window);
   if (expr->ordered && (copy->ordered = duplicate(self, expr->ordered, sizeof *expr->ordered)))
     copy_orders(self, copy->ordered);
   if (!mv_ok(self->planner->status))
-    return NULL;
+    return nullptr;
   copy->height = mv_expr_measure_height(copy);
   return copy;
 }
 
 mv_expr *mv_expr_copy(const mv_expr *expr, mv_replacer *replace, void *context,
                       const mv_planner *planner) {
-  return copy_expr(&(copier){replace, context, planner}, expr, NULL);
+  return copy_expr(&(copier){replace, context, planner}, expr, nullptr);
 }
 
 /* What the expressions of a core hold. */
@@ -77,8 +77,8 @@ static mv_walk note_traits(void *context, mv_expr *expr) {
   traits *found = context;
   found->nodes++;
   found->groups |= mv_is_aggregate(expr, found->planner);
-  found->windows |= expr->window != NULL;
-  found->subqueries |= expr->select != NULL;
+  found->windows |= expr->window != nullptr;
+  found->subqueries |= expr->select != nullptr;
   found->correlated |= expr->select && expr->select->correlated;
   if (expr->kind == MV_EXPR_COLUMN || expr->kind == MV_EXPR_COLLATE)
     found->collated |= !mv_is_binary(mv_expr_typing(expr).collation);
@@ -93,7 +93,7 @@ static traits traits_of(const mv_select *select, const mv_planner *planner) {
 
 static bool only_picks(const mv_from *source) {
   const mv_select *select = source->select;
-  const mv_core *inner = select && source->kind != MV_SOURCE_JOIN ? mv_only_core(select) : NULL;
+  const mv_core *inner = select && source->kind != MV_SOURCE_JOIN ? mv_only_core(select) : nullptr;
   return inner && !select->ctes.count && !select->limit && !select->correlated &&
          !inner->distinct && !inner->group_by.count && !inner->having && inner->sources.count &&
          !inner->opaque && !(source->cte && source->cte->recursive);
@@ -114,7 +114,7 @@ static bool keeps_meaning(const mv_core *inner, bool collated) {
 static bool can_write_out(const mv_core *core, const mv_planner *planner) {
   /* Each use of a column becomes its whole expression. */
   enum { MOST_NODES = 100000 };
-  const mv_from *source = core->sources.count == 1 ? core->sources.items[0] : NULL;
+  const mv_from *source = core->sources.count == 1 ? core->sources.items[0] : nullptr;
   if (!source || !only_picks(source))
     return false;
   traits outer = traits_of(core->select, planner), inner = traits_of(source->select, planner);
@@ -123,11 +123,10 @@ static bool can_write_out(const mv_core *core, const mv_planner *planner) {
          keeps_meaning(mv_only_core(source->select), outer.collated);
 }
 
-static const mv_expr *inner_result(void *source, const mv_expr *expr, const mv_expr *parent) {
-  (void)parent;
+static const mv_expr *inner_result(void *source, const mv_expr *expr, const mv_expr *) {
   return expr->kind == MV_EXPR_COLUMN && expr->source == source
              ? mv_only_core(expr->source->select)->results.items[expr->column].expr
-             : NULL;
+             : nullptr;
 }
 
 static const mv_core *write_out(const mv_core *core, const mv_planner *planner) {
@@ -136,7 +135,7 @@ static const mv_core *write_out(const mv_core *core, const mv_planner *planner) 
   mv_core *flat = duplicate(&self, core, sizeof *core);
   mv_select *select = MV_NEW(planner->arena, mv_select, 1, planner->status);
   if (!flat || !select || !MV_PLAN_PUSH(planner, select->cores, flat))
-    return NULL;
+    return nullptr;
   flat->select = select;
   if (mv_only_core(core->select)) {
     select->order_by = core->select->order_by;
@@ -147,18 +146,18 @@ static const mv_core *write_out(const mv_core *core, const mv_planner *planner) 
   flat->sources = inner->sources;
   UNSHARE(&self, flat->results);
   for (size_t i = 0; i < flat->results.count; i++)
-    flat->results.items[i].expr = copy_expr(&self, flat->results.items[i].expr, NULL);
+    flat->results.items[i].expr = copy_expr(&self, flat->results.items[i].expr, nullptr);
   UNSHARE(&self, flat->windows);
   for (size_t i = 0; i < flat->windows.count; i++)
     flat->windows.items[i] = copy_window(&self, flat->windows.items[i]);
-  copy_exprs(&self, &flat->group_by, NULL);
-  flat->having = copy_expr(&self, core->having, NULL);
-  mv_expr *where = copy_expr(&self, core->where, NULL);
+  copy_exprs(&self, &flat->group_by, nullptr);
+  flat->having = copy_expr(&self, core->having, nullptr);
+  mv_expr *where = copy_expr(&self, core->where, nullptr);
   flat->where = where && inner->where ? mv_expr_make(MV_EXPR_AND, inner->where, where,
                                                      planner->arena, planner->status)
                 : where               ? where
                                       : inner->where;
-  return mv_ok(planner->status) ? flat : NULL;
+  return mv_ok(planner->status) ? flat : nullptr;
 }
 
 /* Text that is moved out of a CTE must not land under a WITH that gives its names another meaning.
@@ -187,5 +186,5 @@ const mv_core *mv_flatten(const mv_core *written, const mv_planner *planner) {
          (sees_same_names(written, core->sources.items[0]) ||
           names_only_tables(core->sources.items[0], planner)))
     core = write_out(core, planner);
-  return mv_ok(planner->status) ? core : NULL;
+  return mv_ok(planner->status) ? core : nullptr;
 }

@@ -73,7 +73,7 @@ static void tie_columns(grouping *self, const mv_expr *expr, const mv_from *only
   for (size_t side = 0; side < 2; side++) {
     const mv_expr *column = mv_operand(expr, side);
     if (expr->kind == MV_EXPR_AND)
-      tie_columns(self, column, NULL);
+      tie_columns(self, column, nullptr);
     else if (is_own_column(self, column) && (!only || column->source == only) &&
              is_tied(self, column, mv_operand(expr, !side)))
       mv_exprs_add(&self->fixed, column, self->planner->arena, self->planner->status);
@@ -105,10 +105,10 @@ static bool has_one_row(const grouping *self, const mv_from *source) {
 static void follow_equalities(grouping *self) {
   const mv_core *core = self->shape->core;
   for (size_t round = 0; round <= core->sources.count; round++) {
-    tie_columns(self, core->where, NULL);
+    tie_columns(self, core->where, nullptr);
     for (size_t i = 0; i < core->sources.count; i++) {
       const mv_from *source = core->sources.items[i];
-      tie_columns(self, source->on, source->join == MV_JOIN_LEFT ? source : NULL);
+      tie_columns(self, source->on, source->join == MV_JOIN_LEFT ? source : nullptr);
       self->fixed_sources |= (uint64_t)has_one_row(self, source) << i;
     }
   }
@@ -131,10 +131,10 @@ static mv_walk check_deep(void *context, mv_expr *expr) {
 }
 
 const mv_expr *mv_find_ungrouped(mv_shape *shape, const mv_planner *planner) {
-  grouping self = {shape, planner, shape->core->sources.items[0]->core, {0}, 0, NULL};
+  grouping self = {shape, planner, shape->core->sources.items[0]->core, {}, 0, nullptr};
   if (mv_walk_outputs(shape->core, check_deep, &self))
-    return NULL;
+    return nullptr;
   shape->loose = true;
   follow_equalities(&self);
-  return mv_walk_outputs(shape->core, check_deep, &self) ? NULL : self.ungrouped;
+  return mv_walk_outputs(shape->core, check_deep, &self) ? nullptr : self.ungrouped;
 }

@@ -33,8 +33,7 @@ static bool typing_is_idle(const mv_expr *expr, const mv_expr *parent) {
   return parent->kind >= MV_EXPR_OR && parent->kind <= MV_EXPR_CONCAT;
 }
 
-static mv_walk find_json(void *context, mv_expr *expr) {
-  (void)context;
+static mv_walk find_json(void *, mv_expr *expr) {
   return mv_is_json_call(expr) ? MV_WALK_STOP : MV_WALK_ON;
 }
 
@@ -49,7 +48,7 @@ static bool is_hoisted(const mv_expr *expr, const mv_expr *parent, const mv_from
     return false;
   /* A value loses its mark as JSON on the way, which only a function can tell. */
   return !parent || (parent->kind != MV_EXPR_CALL && parent->kind != MV_EXPR_CASE) ||
-         mv_walk_deep(expr, find_json, NULL);
+         mv_walk_deep(expr, find_json, nullptr);
 }
 
 static int count_within(const mv_expr *expr, const mv_expr *parent, const mv_from *base) {
@@ -67,7 +66,7 @@ static int count_within(const mv_expr *expr, const mv_expr *parent, const mv_fro
 }
 
 int mv_hoist_count(const mv_expr *expr, const mv_from *base) {
-  return count_within(expr, NULL, base);
+  return count_within(expr, nullptr, base);
 }
 
 typedef struct hoister {
@@ -83,9 +82,10 @@ static const mv_expr *replace(void *context, const mv_expr *expr, const mv_expr 
   if (mv_exprs_find(self->kept, expr) >= 0)
     return expr;
   if (!is_hoisted(expr, parent, self->base))
-    return NULL;
+    return nullptr;
   int number = mv_exprs_add(self->constants, expr, planner->arena, planner->status) + 1;
-  mv_expr *parameter = mv_expr_make(MV_EXPR_PARAMETER, NULL, NULL, planner->arena, planner->status);
+  mv_expr *parameter =
+      mv_expr_make(MV_EXPR_PARAMETER, nullptr, nullptr, planner->arena, planner->status);
   if (parameter) {
     parameter->text = "?";
     parameter->number = number;

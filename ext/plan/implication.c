@@ -48,7 +48,7 @@ static bool order_bounds(const claim *a, const claim *b, int *order) {
   if (!mv_expr_literal(a->bound, &first) || !mv_expr_literal(b->bound, &second))
     return false;
   mv_typing typing = mv_expr_typing(a->subject);
-  *order = mv_value_compare(&first, &second, NULL);
+  *order = mv_value_compare(&first, &second, nullptr);
   if (mv_expr_alike(a->bound, b->bound))
     return first.type != MV_NULL;
   if (first.type == MV_TEXT && second.type == MV_TEXT)
@@ -99,7 +99,7 @@ static const mv_expr *required_subject(const mv_expr *expr) {
   return test->kind == (negated ? MV_EXPR_IS : MV_EXPR_IS_NOT) &&
                  mv_operand(test, 1)->kind == MV_EXPR_NULL
              ? mv_operand(test, 0)
-             : NULL;
+             : nullptr;
 }
 
 /* A condition, as the comparisons that it joins by AND (BETWEEN) or by OR (IN). */
@@ -176,7 +176,7 @@ bool mv_is_never_null(const mv_expr *expr, const mv_exprs *premises) {
   mv_value value;
   if (mv_expr_literal(expr, &value))
     return value.type != MV_NULL;
-  const mv_table *table = expr->kind == MV_EXPR_COLUMN ? expr->source->table : NULL;
+  const mv_table *table = expr->kind == MV_EXPR_COLUMN ? expr->source->table : nullptr;
   if (table && table->kind == MV_TABLE_ORDINARY &&
       (expr->column == table->rowid_column || table->columns[expr->column].not_null))
     return true;

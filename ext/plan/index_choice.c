@@ -4,7 +4,7 @@
 enum { INDEXED_ROW_COST = 250, GROUP_COST = 25, CELL_COST = 2 };
 
 bool mv_leads_index(const mv_expr *column) {
-  const mv_table *table = column->kind == MV_EXPR_COLUMN ? column->source->table : NULL;
+  const mv_table *table = column->kind == MV_EXPR_COLUMN ? column->source->table : nullptr;
   if (!table || table->kind != MV_TABLE_ORDINARY)
     return false;
   for (int i = 0; column->column >= 0 && i < table->index_count; i++) {
@@ -94,7 +94,7 @@ static bool any_leads_index(const mv_exprs *columns) {
 /* SQLite answers a lone min() or max() with one step into an index. */
 static bool is_one_step(const mv_match *match, const searched *found) {
   const mv_shape *shape = match->needs->shape;
-  const mv_expr *call = shape->calls.count == 1 ? shape->calls.items[0] : NULL;
+  const mv_expr *call = shape->calls.count == 1 ? shape->calls.items[0] : nullptr;
   if (!call || shape->core->group_by.count || shape->core->sources.count > 1 || call->filter ||
       !(mv_is_call(call, "min") || mv_is_call(call, "max")))
     return false;
@@ -135,14 +135,14 @@ static bool picks_few_rows(const mv_match *match, const searched *found, const m
 
 static bool stops_early(const mv_select *select) {
   const mv_expr *first =
-      select->order_by.count && mv_only_core(select) ? select->order_by.items[0].expr : NULL;
+      select->order_by.count && mv_only_core(select) ? select->order_by.items[0].expr : nullptr;
   return select->correlated || (select->limit && (!first || mv_leads_index(first)));
 }
 
 const char *mv_index_is_better(const mv_match *match, const mv_sample *sample, int64_t bucket,
                                const mv_planner *planner) {
   const mv_needs *needs = match->needs;
-  searched found = {0};
+  searched found = {};
   for (size_t i = 0; i < needs->conditions.count; i++)
     note_search(&found, match, needs->conditions.items[i], planner);
   bool repeated = needs->shape->written->select->correlated && any_leads_index(&found.equal);
@@ -152,5 +152,5 @@ const char *mv_index_is_better(const mv_match *match, const mv_sample *sample, i
     return "an index of the base table finds the rows faster";
   return needs->shape->kind == MV_SHAPE_ROWS && stops_early(needs->shape->core->select)
              ? "the query can stop at its first rows in the base table"
-             : NULL;
+             : nullptr;
 }

@@ -137,7 +137,7 @@ void mv_cover(matcher *self, const mv_expr *expr) {
 /* A list only grows at its end, so a copy of the match can try things out. */
 bool mv_can_cover(const matcher *self, const mv_expr *expr) {
   mv_match scratch = *self->match;
-  scratch.refusal = NULL;
+  scratch.refusal = nullptr;
   matcher trial = *self;
   trial.match = &scratch;
   mv_cover(&trial, expr);
@@ -258,7 +258,7 @@ static void take_identity(matcher *self) {
   for (int i = 0; table->without_rowid && i < table->index_count; i++)
     key = table->indexes[i].primary ? table->indexes[i] : key;
   if (!table->without_rowid && table->rowid_column < 0 && !table->rowid_name) {
-    refuse(self, NULL, "no name reaches the rowid, which gives the rows their order");
+    refuse(self, nullptr, "no name reaches the rowid, which gives the rows their order");
     return;
   }
   for (int i = 0; i < key.term_count; i++) {
@@ -274,14 +274,14 @@ static void take_identity(matcher *self) {
 static void match_rows(matcher *self) {
   mv_match *match = self->match;
   if (!match->offer->of_rows)
-    refuse(self, NULL,
+    refuse(self, nullptr,
            match->needs->shape->core->distinct
                ? "DISTINCT gives rows as it first meets them; order by all of its columns"
                : "the query reads single rows, and the view keeps groups");
   else if (!match->offer->conditions.count)
-    refuse(self, NULL, "the view keeps every row, so the table is as quick to read");
+    refuse(self, nullptr, "the view keeps every row, so the table is as quick to read");
   else if (match->needs->shape->core->sources.count > 1)
-    refuse(self, NULL, "a join of single rows is not rewritten");
+    refuse(self, nullptr, "a join of single rows is not rewritten");
   if (match->refusal)
     return;
   match->direct = true;
@@ -294,7 +294,7 @@ const mv_match *mv_match_view(const mv_needs *needs, const mv_offer *offer, bool
                               const mv_planner *planner) {
   mv_match *match = MV_NEW(planner->arena, mv_match, 1, planner->status);
   if (!match)
-    return NULL;
+    return nullptr;
   *match = (mv_match){.needs = needs, .offer = offer};
   matcher self = {match, planner, running, 0};
   place_conditions(&self);
@@ -305,10 +305,10 @@ const mv_match *mv_match_view(const mv_needs *needs, const mv_offer *offer, bool
   else
     cover_select(&self);
   if (!match->fields.count && !match->measures.count && mv_match_row_count(&self) < 0)
-    refuse(&self, NULL, "the view does not count its rows");
+    refuse(&self, nullptr, "the view does not count its rows");
   if (match->keys.count + match->times.count > MV_WIDE_TYPED ||
       match->fields.count > MV_WIDE_TYPED ||
       match->fields.count + match->measures.count > MV_WIDE_VALUES)
-    refuse(&self, NULL, "the query has too many columns");
-  return mv_ok(planner->status) ? match : NULL;
+    refuse(&self, nullptr, "the query has too many columns");
+  return mv_ok(planner->status) ? match : nullptr;
 }

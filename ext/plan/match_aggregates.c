@@ -9,9 +9,7 @@
 
 typedef mv_matcher matcher;
 
-static mv_value count_of_sum(const mv_agg_context *context, void *state, const mv_value *parameter,
-                             mv_arena *arena) {
-  (void)context, (void)parameter, (void)arena;
+static mv_value count_of_sum(const mv_agg_context *, void *state, const mv_value *, mv_arena *) {
   return mv_integer((int64_t)((const mv_sum *)state)->count);
 }
 
@@ -39,7 +37,7 @@ static bool is_never_null(const matcher *self, const mv_expr *expr) {
 }
 
 static const mv_expr *first_of(const mv_exprs *exprs) {
-  return exprs->count ? exprs->items[0] : NULL;
+  return exprs->count ? exprs->items[0] : nullptr;
 }
 
 /* The aggregate that gives `wanted` over these arguments from a partial, or NULL. */
@@ -51,13 +49,13 @@ static const mv_aggregate *derive(const matcher *self, const mv_offered_partial 
     if ((!counts && partial->kind != &mv_sum_partial) ||
         !(mv_expr_alike(kept, counted) ||
           (is_never_null(self, kept) && is_never_null(self, counted))))
-      return NULL;
-    return counts ? mv_aggregate_find(NULL, "count", kept != NULL, false) : &summed_count;
+      return nullptr;
+    return counts ? mv_aggregate_find(nullptr, "count", kept != nullptr, false) : &summed_count;
   }
   bool same = partial->kind == wanted->partial;
   for (size_t i = 0; same && i < partial->arguments.count; i++)
     same = mv_expr_alike(partial->arguments.items[i], arguments->items[i]);
-  return same ? wanted : NULL;
+  return same ? wanted : nullptr;
 }
 
 static int add_measure(matcher *self, mv_route_measure measure) {
@@ -99,8 +97,9 @@ static int find_measure(matcher *self, const mv_aggregate *wanted, const mv_expr
       return -1;
   }
   const mv_offer *offer = self->match->offer;
-  const mv_aggregate_call call = describe(NULL, wanted, arguments);
-  mv_route_measure best = {.parameter = arguments->count > count ? arguments->items[count] : NULL,
+  const mv_aggregate_call call = describe(nullptr, wanted, arguments);
+  mv_route_measure best = {.parameter =
+                               arguments->count > count ? arguments->items[count] : nullptr,
                            .merges_as_state = mv_merges_as_state(&call)};
   for (size_t i = 0; reads_row_alone(self, filter) && i < offer->partials.count; i++) {
     const mv_offered_partial *partial = &offer->partials.items[i];
@@ -115,7 +114,7 @@ static int find_measure(matcher *self, const mv_aggregate *wanted, const mv_expr
 }
 
 int mv_match_row_count(matcher *self) {
-  return find_measure(self, mv_aggregate_find(NULL, "count", 0, false), &(mv_exprs){0}, NULL);
+  return find_measure(self, mv_aggregate_find(nullptr, "count", 0, false), &(mv_exprs){}, nullptr);
 }
 
 static bool answer_from_measure(matcher *self, mv_call_answer *answer, const mv_exprs *arguments,
@@ -125,8 +124,8 @@ static bool answer_from_measure(matcher *self, mv_call_answer *answer, const mv_
   answer->measure = find_measure(self, answer->call.aggregate, arguments, filter);
   if (answer->measure >= 0 || !filter || !mv_can_cover(self, filter))
     return answer->measure >= 0;
-  answer->measure = find_measure(self, answer->call.aggregate, arguments, NULL);
-  answer->filter = answer->measure >= 0 ? filter : NULL;
+  answer->measure = find_measure(self, answer->call.aggregate, arguments, nullptr);
+  answer->filter = answer->measure >= 0 ? filter : nullptr;
   return answer->measure >= 0;
 }
 
@@ -134,7 +133,7 @@ static bool answer_from_measure(matcher *self, mv_call_answer *answer, const mv_
 static bool answer_as_row_count(matcher *self, mv_call_answer *answer, const mv_expr *call) {
   if (!call->distinct || !mv_counts_rows(call))
     return false;
-  answer->call = describe(call, mv_aggregate_find(NULL, "count", 1, false), &call->operands);
+  answer->call = describe(call, mv_aggregate_find(nullptr, "count", 1, false), &call->operands);
   return answer_from_measure(self, answer, &call->operands, call->filter);
 }
 
@@ -158,13 +157,13 @@ static bool answer_from_fields(matcher *self, mv_call_answer *answer, const mv_e
 static mv_call_answer *part_of(const matcher *self, const char *function, const mv_expr *argument,
                                const mv_expr *filter) {
   const mv_planner *planner = self->planner;
-  mv_expr *call = mv_expr_make(MV_EXPR_CALL, argument, NULL, planner->arena, planner->status);
+  mv_expr *call = mv_expr_make(MV_EXPR_CALL, argument, nullptr, planner->arena, planner->status);
   mv_call_answer *part = MV_NEW(planner->arena, mv_call_answer, 1, planner->status);
   if (!mv_ok(planner->status))
-    return NULL;
+    return nullptr;
   call->text = function;
   call->filter = (mv_expr *)filter;
-  part->call = describe(call, mv_aggregate_find(NULL, call->text, 1, false), &call->operands);
+  part->call = describe(call, mv_aggregate_find(nullptr, call->text, 1, false), &call->operands);
   return part;
 }
 
@@ -172,7 +171,7 @@ static mv_call_answer *part_of(const matcher *self, const char *function, const 
 static const mv_expr *unless(const mv_planner *planner, const mv_expr *condition) {
   static const mv_expr zero = {.kind = MV_EXPR_INTEGER, .text = "0", .height = 1};
   const mv_expr *opposite =
-      mv_expr_make(MV_EXPR_NOT, condition, NULL, planner->arena, planner->status);
+      mv_expr_make(MV_EXPR_NOT, condition, nullptr, planner->arena, planner->status);
   return mv_expr_make(MV_EXPR_IS_NOT, opposite, &zero, planner->arena, planner->status);
 }
 
@@ -183,7 +182,7 @@ static bool answer_from_case(matcher *self, mv_call_answer *answer, const mv_exp
   const mv_aggregate *aggregate = answer->call.aggregate;
   mv_expr *value = (mv_expr *)choice.value;
   if (!value || !aggregate->native || !mv_is_binary(answer->call.collation) ||
-      !mv_is_binary(describe(NULL, aggregate, &(mv_exprs){&value, 1, 1}).collation))
+      !mv_is_binary(describe(nullptr, aggregate, &(mv_exprs){&value, 1, 1}).collation))
     return false;
   if (!choice.otherwise)
     return answer_from_measure(self, answer, &(mv_exprs){&value, 1, 1}, choice.condition);
@@ -192,7 +191,7 @@ static bool answer_from_case(matcher *self, mv_call_answer *answer, const mv_exp
     return false;
   mv_call_answer *rest =
       part_of(self, call->text, choice.otherwise, unless(self->planner, choice.condition));
-  mv_call_answer *count = part_of(self, "count", value, NULL);
+  mv_call_answer *count = part_of(self, "count", value, nullptr);
   answer->rest = rest;
   answer->count = count;
   return count && answer_from_fields(self, rest, rest->call.expr) &&

@@ -3,7 +3,7 @@
 /* Conjuncts on the base table alone go to `conditions`, if that is given. */
 static void sort_conjuncts(const mv_expr *expr, const mv_needs *needs, mv_exprs *conditions,
                            mv_exprs *rest, const mv_planner *planner) {
-  mv_exprs terms = {0};
+  mv_exprs terms = {};
   mv_split_conjuncts(expr, &terms, planner->arena, planner->status);
   for (size_t i = 0; i < terms.count; i++) {
     unsigned reads = mv_reads(terms.items[i], needs->base);
@@ -15,7 +15,7 @@ static void sort_conjuncts(const mv_expr *expr, const mv_needs *needs, mv_exprs 
 
 /* Through an index, SQLite may test any condition first, and so spare the others some rows. */
 static mv_exprs failing_last(const mv_exprs *conditions, const mv_planner *planner) {
-  mv_exprs ordered = {0};
+  mv_exprs ordered = {};
   for (int failing = 0; failing < 2; failing++) {
     for (size_t i = 0; i < conditions->count; i++) {
       if (mv_may_fail(conditions->items[i]) == failing)
@@ -30,13 +30,13 @@ const mv_needs *mv_needs_of(const mv_shape *shape, const mv_from *base, const mv
   mv_needs *needs = MV_NEW(planner->arena, mv_needs, 1, planner->status);
   mv_exprs *joins = MV_NEW(planner->arena, mv_exprs, core->sources.count, planner->status);
   if (!needs || !joins)
-    return NULL;
+    return nullptr;
   *needs = (mv_needs){shape, base, base->join == MV_JOIN_LEFT, .joins = joins};
-  mv_exprs *conditions = needs->optional ? NULL : &needs->conditions;
+  mv_exprs *conditions = needs->optional ? nullptr : &needs->conditions;
   for (size_t i = 0; i < core->sources.count; i++) {
     const mv_from *source = core->sources.items[i];
     if (source->join == MV_JOIN_LEFT)
-      sort_conjuncts(source->on, needs, source == base ? &needs->conditions : NULL, &joins[i],
+      sort_conjuncts(source->on, needs, source == base ? &needs->conditions : nullptr, &joins[i],
                      planner);
     else
       sort_conjuncts(source->on, needs, conditions, &needs->residue, planner);
@@ -47,5 +47,5 @@ const mv_needs *mv_needs_of(const mv_shape *shape, const mv_from *base, const mv
     if (!(mv_reads(needs->conditions.items[i], base) & MV_READS_OUTER))
       (void)MV_PLAN_PUSH(planner, needs->facts, needs->conditions.items[i]);
   }
-  return mv_ok(planner->status) ? needs : NULL;
+  return mv_ok(planner->status) ? needs : nullptr;
 }

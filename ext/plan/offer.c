@@ -20,7 +20,7 @@ static void note_each(mv_offer *offer, const mv_exprs *exprs) {
 static mv_offered_partial partial_of(const mv_partial_kind *kind, const mv_expr *call,
                                      const mv_expr *filter) {
   size_t count = (size_t)kind->argument_count;
-  return (mv_offered_partial){kind, {call ? call->operands.items : NULL, count, count}, filter};
+  return (mv_offered_partial){kind, {call ? call->operands.items : nullptr, count, count}, filter};
 }
 
 mv_offer mv_offer_of(const mv_definition *definition, mv_unit unit, mv_arena *arena,

@@ -77,7 +77,7 @@ typedef struct mv_operation {
   mv_time_bucket *bucket;
 } mv_operation;
 
-#define MV_DAY_MILLISECONDS ((int64_t)MV_DAY * 1000)
+static constexpr int64_t MV_DAY_MILLISECONDS = (int64_t)MV_DAY * 1000;
 
 /* Of months and years, the mean. */
 static inline int64_t mv_field_seconds(mv_field field) {

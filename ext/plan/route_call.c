@@ -13,7 +13,7 @@ typedef struct writer {
 
 /* Keys stay as they are, so that the view's are found again. */
 static void print_hoisted(const writer *self, const mv_expr *expr, bool timed) {
-  const mv_exprs none = {0};
+  const mv_exprs none = {};
   const mv_expr *hoisted =
       mv_hoist(expr, self->match->needs->base, timed ? &none : &self->match->keys, self->constants,
                self->planner);
@@ -93,7 +93,7 @@ void mv_put_route_select(mv_buffer *out, const mv_routing *routing, mv_exprs *co
   mv_route_form form = match->needs->shape->kind == MV_SHAPE_ROWS ? MV_ROUTE_ROWS
                        : match->direct                            ? MV_ROUTE_GROUPS
                                                                   : MV_ROUTE_CELLS;
-  mv_buffer select = {0};
+  mv_buffer select = {};
   print_select(&(writer){{.out = &select, .labels = mv_no_labels}, match, constants, planner}, form,
                &routing->groups);
   mv_put_format(out, "%Q, %Q", mv_route_form_name(form), mv_buffer_text(&select, planner->status));

@@ -53,7 +53,7 @@ static void print_subquery(const mv_printer *printer, const mv_expr *expr) {
 }
 
 static const char *measure_column(const writer *self, const mv_call_answer *answer) {
-  return answer->measure < 0 ? NULL
+  return answer->measure < 0 ? nullptr
                              : self->columns[self->match->fields.count + (size_t)answer->measure];
 }
 
@@ -120,12 +120,12 @@ static bool substitute(const mv_printer *printer, const mv_expr *expr) {
 static const char *plain_column(const writer *self, const mv_expr *expr) {
   const mv_match *match = self->match;
   if (!self->outermost || self->core->distinct || !match->direct)
-    return NULL;
+    return nullptr;
   int field = mv_exprs_find(&match->fields, expr),
       call = mv_exprs_find(&match->needs->shape->calls, expr);
   return field >= 0  ? self->columns[field]
          : call >= 0 ? measure_column(self, &match->answers[call])
-                     : NULL;
+                     : nullptr;
 }
 
 static void print_results(const writer *self) {
@@ -145,8 +145,8 @@ static void print_results(const writer *self) {
 }
 
 static const char *route_arguments(const writer *self) {
-  mv_buffer out = {0};
-  mv_exprs constants = {0};
+  mv_buffer out = {};
+  mv_exprs constants = {};
   mv_put_format(&out, "%Q, %Q, ", self->match->offer->base->schema, self->routing->view);
   mv_put_route_select(&out, self->routing, &constants, self->planner);
   mv_printer printer = self->printer;
@@ -210,14 +210,14 @@ static void print_conjuncts(const writer *self, const char **keyword, const mv_e
     return;
   mv_put_text(self->printer.out, *keyword ? *keyword : " AND ");
   mv_print_conjunction(&self->printer, terms);
-  *keyword = NULL;
+  *keyword = nullptr;
 }
 
 /* The conditions on the base table that the route leaves. SQLite tests one as soon as it has its
  * columns, so one that may fail is made to wait for those, and for `others`, that cannot. */
 static void print_residue(const writer *self, const char **keyword, const mv_exprs *others) {
   const mv_exprs *residue = &self->match->residue;
-  mv_exprs safe = {0}, failing = {0};
+  mv_exprs safe = {}, failing = {};
   for (size_t i = 0; i < residue->count; i++)
     (void)(mv_may_fail(residue->items[i]) ? MV_PLAN_PUSH(self->planner, failing, residue->items[i])
                                           : MV_PLAN_PUSH(self->planner, safe, residue->items[i]));
@@ -231,7 +231,7 @@ static void print_residue(const writer *self, const char **keyword, const mv_exp
     return;
   }
   mv_put_format(self->printer.out, "%sCASE WHEN ", *keyword ? *keyword : " AND ");
-  *keyword = NULL;
+  *keyword = nullptr;
   mv_print_conjunction(&self->printer, &safe);
   print_conjuncts(self, keyword, &failing);
   mv_put_text(self->printer.out, " THEN 1 END");
@@ -311,8 +311,7 @@ static void print_select(const writer *self) {
   mv_print_limit(&self->printer, core->select);
 }
 
-static mv_walk find_correlated(void *context, mv_expr *expr) {
-  (void)context;
+static mv_walk find_correlated(void *, mv_expr *expr) {
   return expr->select && expr->select->correlated ? MV_WALK_STOP : MV_WALK_ON;
 }
 
@@ -336,7 +335,7 @@ static const char *column_of(const writer *self, size_t index) {
                              : MV_AFFINITY_NONE;
   bool enclosed = checked || (!self->fenced && self->typings[index].affinity == MV_AFFINITY_NONE);
   const char *label = mv_source_label(match->needs->base);
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_put_text(&out, affinity ? "CAST(" : "");
   mv_put_text(&out, checked ? MV_CHECK_FUNCTION "(" : enclosed ? "(" : "");
   if (self->fenced) {
@@ -356,7 +355,7 @@ void mv_splice_route(mv_splicer *splicer, const mv_routing *routing) {
   const mv_planner *planner = splicer->planner;
   const mv_core *written = match->needs->shape->written, *core = match->needs->shape->core;
   size_t count = match->fields.count + match->measures.count;
-  mv_buffer out = {0};
+  mv_buffer out = {};
   writer self = {
       {.out = &out, .substitute = substitute, .context = &self, .statement = splicer->query},
       splicer,
@@ -369,7 +368,7 @@ void mv_splice_route(mv_splicer *splicer, const mv_routing *routing) {
       written->select == splicer->query->select && mv_only_core(written->select),
       true};
   self.fenced = !self.outermost || core->sources.count > 1 || match->named.count ||
-                !mv_walk_select(core->select, find_correlated, NULL);
+                !mv_walk_select(core->select, find_correlated, nullptr);
   for (size_t i = 0; i < count && mv_ok(planner->status); i++) {
     self.typings[i] = i < match->fields.count
                           ? mv_expr_typing(match->fields.items[i])

@@ -7,9 +7,11 @@
 #include "format/span.h"
 
 /* Beside slot numbers. */
-#define MV_OUTSIDE (UINT32_MAX - 1)
-#define MV_CUT (UINT32_MAX - 2)        /* some of the rows, or several slots: look closer */
-#define MV_UNREADABLE (UINT32_MAX - 3) /* of a row: the scan fails, and names it */
+static constexpr uint32_t MV_OUTSIDE = UINT32_MAX - 1;
+static constexpr uint32_t MV_CUT =
+    UINT32_MAX - 2; /* some of the rows, or several slots: look closer */
+static constexpr uint32_t MV_UNREADABLE =
+    UINT32_MAX - 3; /* of a row: the scan fails, and names it */
 
 /* A slicer's SQL numbers its parameters from here. */
 enum { MV_SLICER_PARAMETER = 3 };

@@ -16,7 +16,7 @@ void mv_splice(mv_splicer *splicer, mv_edit edit) {
 
 /* An edit already has the text of the earlier ones within it. */
 static const mv_edit *first_edit(const mv_splicer *splicer, mv_span span) {
-  const mv_edit *first = NULL;
+  const mv_edit *first = nullptr;
   for (size_t i = 0; i < splicer->edits.count; i++) {
     const mv_edit *edit = &splicer->edits.items[i];
     if (holds(span, edit->span) &&
@@ -57,7 +57,7 @@ const char *mv_result_name(const mv_splicer *splicer, const mv_core *core, size_
 
 static void edit_source(mv_splicer *splicer, const mv_select *select, const mv_from *source) {
   bool routes = source->kind == MV_SOURCE_VIEW && holds_route(splicer, source->select->span);
-  mv_buffer out = {0};
+  mv_buffer out = {};
   if (routes) {
     for (size_t i = 0; i < source->columns.count; i++)
       mv_put_format(&out, "%s\"%w\"", i ? ", " : "(WITH mview_view(",
@@ -95,7 +95,7 @@ static void keep_name(mv_splicer *splicer, const mv_core *core, size_t index) {
   if (result->alias || core->values || !will_change(splicer, result->expr->span))
     return;
   const mv_planner *planner = splicer->planner;
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_put_spliced(splicer, &out, result->expr->span);
   mv_put_format(&out, " AS \"%w\"", result->name);
   mv_splice(splicer, (mv_edit){result->expr->span,
@@ -134,7 +134,7 @@ typedef struct numbering {
 
 static int number_of(const numbering *self, mv_token token) {
   if (token.text[0] == '?')
-    return (int)strtol(token.text + 1, NULL, 10);
+    return (int)strtol(token.text + 1, nullptr, 10);
   for (size_t i = 0; i < self->query->parameters.count; i++) {
     const mv_expr *parameter = self->query->parameters.items[i];
     if (strlen(parameter->text) == token.size && !memcmp(parameter->text, token.text, token.size))
@@ -190,8 +190,7 @@ static bool is_open_frame(const mv_over *window) {
                     mv_expr_find(window->end.offset, MV_EXPR_PARAMETER));
 }
 
-static mv_walk find_open_frame(void *context, mv_expr *expr) {
-  (void)context;
+static mv_walk find_open_frame(void *, mv_expr *expr) {
   return is_open_frame(expr->window) ? MV_WALK_STOP : MV_WALK_ON;
 }
 
@@ -203,7 +202,7 @@ static bool has_open_frame(const mv_select *select) {
         return true;
     }
   }
-  return !mv_walk_select(select, find_open_frame, NULL);
+  return !mv_walk_select(select, find_open_frame, nullptr);
 }
 
 static bool put_numbered(const mv_splicer *splicer, mv_buffer *out, const char *text) {
@@ -235,11 +234,11 @@ const char *mv_splice_finish(const mv_splicer *splicer, const char *sql) {
   const mv_query *query = splicer->query;
   const mv_planner *planner = splicer->planner;
   mv_span span = query->select->span;
-  mv_buffer edited = {0}, out = {0};
+  mv_buffer edited = {}, out = {};
   mv_put_spliced(splicer, &edited, span);
   const char *text = mv_buffer_text(&edited, planner->status);
   mv_put(&out, sql, (size_t)(span.text - sql));
-  bool kept = text != NULL;
+  bool kept = text != nullptr;
   if (kept && query->parameters.count)
     kept = put_numbered(splicer, &out, text);
   else if (kept)
@@ -247,5 +246,5 @@ const char *mv_splice_finish(const mv_splicer *splicer, const char *sql) {
   mv_put_text(&out, span.text + span.size);
   mv_buffer_free(&edited);
   text = mv_buffer_finish(&out, planner->arena, planner->status);
-  return kept ? text : NULL;
+  return kept ? text : nullptr;
 }

@@ -44,7 +44,7 @@ static mv_keys marks_within(splitter *self, const mv_range *range) {
   while (self->next_mark < split->mark_count &&
          !mv_key_is_after(&split->marks[self->next_mark].greatest, &range->after))
     self->next_mark++;
-  mv_keys keys = {0};
+  mv_keys keys = {};
   for (size_t i = self->next_mark;
        i < split->mark_count && !mv_key_is_after(&split->marks[i].least, &range->last); i++)
     mv_keys_merge(&keys, &split->marks[i]);
@@ -125,7 +125,7 @@ static void judge_buckets(splitter *self, const visit *node, const mv_cell_block
 
 /* Merges the buckets that the slicer takes whole, and returns those that it cuts. */
 static cuts merge_buckets(splitter *self, const visit *node, const mv_cell_block *block) {
-  cuts cut = {0};
+  cuts cut = {};
   nearby near = buckets_nearby(self, node, block);
   self->runs.count = 0;
   for (size_t i = 0; i < (node->only ? node->only->count : 1); i++)
@@ -160,7 +160,7 @@ static mv_value zone_end(const splitter *self, const visit *node, const mv_cell_
  * are deleted, the rowids that SQLite gives out next fall in such a zone. */
 static uint64_t spoiled_zones(const splitter *self, const visit *node, const mv_cell_block *block) {
   uint64_t spoiled = 0;
-  mv_value after = {0};
+  mv_value after = {};
   for (uint32_t i = 0; i < block->zone_count && mv_key_is_after(&node->written.greatest, &after);
        i++) {
     after = zone_end(self, node, block, i);
@@ -181,9 +181,9 @@ static void read_run(const splitter *self, const visit *node, mv_range run,
 static void read_zones(splitter *self, const visit *node, const mv_cell_block *block,
                        const cuts *cut) {
   mv_interval wanted = self->split.slicer->wanted(self->split.slicer, &node->entry->span);
-  const mv_positions *only = cut ? &cut->positions : NULL;
+  const mv_positions *only = cut ? &cut->positions : nullptr;
   enum { SKIP, SOME, ALL } run_kind = SKIP, kind;
-  mv_range run = {0};
+  mv_range run = {};
   if (!block->zone_count)
     read_run(self, node, run, only);
   for (uint32_t i = 0; i < block->zone_count && mv_ok(self->split.status); i++) {
@@ -193,12 +193,12 @@ static void read_zones(splitter *self, const visit *node, const mv_cell_block *b
       kind = !zone_is_wanted(&zone, &wanted, only) ? SKIP : cut ? SOME : ALL;
     }
     if (kind != run_kind && run_kind != SKIP)
-      read_run(self, node, run, run_kind == SOME ? only : NULL);
+      read_run(self, node, run, run_kind == SOME ? only : nullptr);
     run = (mv_range){kind == run_kind ? run.after : run.last, zone_end(self, node, block, i)};
     run_kind = kind;
   }
   if (run_kind != SKIP)
-    read_run(self, node, run, run_kind == SOME ? only : NULL);
+    read_run(self, node, run, run_kind == SOME ? only : nullptr);
 }
 
 static void descend(splitter *self, const visit *node, mv_value after, const mv_positions *only) {
@@ -214,7 +214,7 @@ static void use_block(splitter *self, visit *node, mv_value after, bool merges) 
   mv_split *split = &self->split;
   mv_bytes bytes = split->sink->load(split->sink, node->entry->cells);
   mv_cell_block block;
-  cuts cut = {0};
+  cuts cut = {};
   if (mv_ok(split->status) && mv_get_cell_block(bytes, &block, split->status) &&
       ((merges && node->written.least.type == MV_NULL) ||
        mv_get_block_zones(&block, &self->zones, split->status))) {
@@ -223,7 +223,7 @@ static void use_block(splitter *self, visit *node, mv_value after, bool merges) 
       cut = merge_buckets(self, node, &block);
     if (!node->entry->level && (!merges || node->spoiled || cut.positions.count) &&
         mv_ok(split->status))
-      read_zones(self, node, &block, merges ? &cut : NULL);
+      read_zones(self, node, &block, merges ? &cut : nullptr);
   }
   split->sink->release(split->sink);
   if (cut.positions.count && node->entry->level && mv_ok(split->status))
@@ -252,13 +252,13 @@ static void visit_entry(splitter *self, const mv_entry *entry, mv_value after,
   }
   bool usable = current && node.whole && entry->cells.id;
   if (entry->unbuilt + entry->held == entry->shards && !(entry->level && split->shard_by_shard)) {
-    split->sink->read(split->sink, entry, MV_PIECE_UNBUILT, node.range, NULL);
+    split->sink->read(split->sink, entry, MV_PIECE_UNBUILT, node.range, nullptr);
   } else if (entry->level && (!usable || split->shard_by_shard)) {
     descend(self, &node, after, only);
   } else if (entry->cells.id) {
     use_block(self, &node, after, node.whole && (current || !split->shard_by_shard));
   } else {
-    split->sink->read(split->sink, entry, MV_PIECE_RAW, node.range, NULL);
+    split->sink->read(split->sink, entry, MV_PIECE_RAW, node.range, nullptr);
   }
 }
 
@@ -272,9 +272,9 @@ static void walk(splitter *self, const mv_entries *entries, mv_value after,
 
 void mv_split_tree(const mv_split *split, const mv_entries *root) {
   splitter self = {.split = *split};
-  walk(&self, root, (mv_value){0}, NULL);
-  mv_range tail = {.after = root->count ? root->items[root->count - 1].last : (mv_value){0}};
+  walk(&self, root, (mv_value){}, nullptr);
+  mv_range tail = {.after = root->count ? root->items[root->count - 1].last : (mv_value){}};
   if (mv_ok(split->status) && clip(&tail, &split->range))
-    split->sink->read(split->sink, NULL, MV_PIECE_UNBUILT, tail, NULL);
+    split->sink->read(split->sink, nullptr, MV_PIECE_UNBUILT, tail, nullptr);
   sqlite3_free(self.runs.items);
 }

@@ -2,16 +2,17 @@
 #include "plan/operation.h"
 
 #include <math.h>
+#include <stdckdint.h>
 
-#define JULIAN_AT_1970 ((int64_t)210866760000000)
-#define JULIAN_LIMIT 5373484.499999
+static constexpr int64_t JULIAN_AT_1970 = 210866760000000;
+static constexpr double JULIAN_LIMIT = 5373484.499999;
 
 /* The years 100 to 9899, whose moments all versions of SQLite treat alike. */
-#define FIRST_MOMENT ((int64_t)-59011459200000)
-#define LAST_MOMENT ((int64_t)250246627200000)
+static constexpr int64_t FIRST_MOMENT = -59011459200000;
+static constexpr int64_t LAST_MOMENT = 250246627200000;
 
 /* Equal offsets at both ends of a longer time do not show that the clock was left alone. */
-#define STEADY_CLOCK (8 * MV_DAY_MILLISECONDS)
+static constexpr int64_t STEADY_CLOCK = 8 * MV_DAY_MILLISECONDS;
 
 /* One end of a span. What is not known of all the span's rows is NULL or false. */
 typedef struct point {
@@ -63,11 +64,11 @@ static bool to_integer(const mv_value *number, int64_t *integer) {
 /* An integer that overflows turns into a real in SQLite, and has no signature here. */
 MV_INLINE bool calculate(mv_opcode code, int64_t *number, int64_t operand) {
   if (code == MV_DO_ADD)
-    return !__builtin_add_overflow(*number, operand, number);
+    return !ckd_add(number, *number, operand);
   if (code == MV_DO_SUBTRACT)
-    return !__builtin_sub_overflow(*number, operand, number);
+    return !ckd_sub(number, *number, operand);
   if (code == MV_DO_MULTIPLY)
-    return !__builtin_mul_overflow(*number, operand, number);
+    return !ckd_mul(number, *number, operand);
   if (operand == 0 || *number == INT64_MIN)
     return false;
   *number = code == MV_DO_DIVIDE ? *number / operand : *number - *number % operand;
@@ -249,7 +250,7 @@ static bool emit_value(run *self) {
 static bool compare(run *self, const mv_operation *operation) {
   if (self->at.value.type == MV_NULL)
     return false;
-  int order = mv_value_compare(&self->at.value, &operation->value, NULL);
+  int order = mv_value_compare(&self->at.value, &operation->value, nullptr);
   mv_outcome outcome = order < 0 ? MV_BELOW : order > 0 ? MV_ABOVE : MV_LEVEL;
   int64_t wanted = operation->number;
   bool truth = wanted & outcome;

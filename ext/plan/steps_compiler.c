@@ -144,18 +144,18 @@ static bool follow_conversion(compiler *self, const mv_expr *expr, mv_opcode cod
 
 static bool follow_time_bucket(compiler *self, const mv_expr *call) {
   enum { GRAIN, TIME, ZONE, UNIT, ARGUMENTS };
-  mv_argument given[ARGUMENTS] = {0};
+  mv_argument given[ARGUMENTS] = {};
   if (call->operands.count > ARGUMENTS || !mv_steps_follow(self, mv_operand(call, TIME)))
     return false;
   for (size_t i = 0; i < call->operands.count; i++) {
-    mv_value guess = mv_string(i == GRAIN ? "1h" : NULL);
+    mv_value guess = mv_string(i == GRAIN ? "1h" : nullptr);
     if (i != TIME && !mv_steps_constant(self, mv_operand(call, i), guess, &given[i]))
       return false;
   }
   mv_time_bucket *bucket = MV_NEW(self->arena, mv_time_bucket, 1, self->status);
   mv_clock *clock = self->input->clock;
   const mv_value *zone = &given[ZONE].plain, *unit = &given[UNIT].plain;
-  mv_status refusal = {0};
+  mv_status refusal = {};
   bool valid =
       bucket && given[GRAIN].plain.type != MV_NULL &&
       mv_grain_parse(&given[GRAIN].plain, &bucket->grain, &refusal) &&
@@ -302,7 +302,7 @@ static bool emit_comparison(compiler *self, const mv_expr *expr) {
   mv_affinity affinity = mv_expr_typing(mv_operand(expr, time)).affinity;
   for (size_t i = 0; i < expr->operands.count; i++) {
     const mv_expr *operand = mv_operand(expr, i);
-    mv_argument bound = {0};
+    mv_argument bound = {};
     if (i == time)
       continue;
     if (operand->kind == MV_EXPR_BOOLEAN ||
@@ -359,7 +359,7 @@ static bool emit_substring(compiler *self, const mv_expr *expr) {
 }
 
 static bool emit_date(compiler *self, const mv_expr *expr) {
-  return mv_steps_pin_date(self, expr, NULL);
+  return mv_steps_pin_date(self, expr, nullptr);
 }
 
 static bool pin(compiler *self, const mv_expr *expr, bool whole) {

@@ -26,9 +26,9 @@ typedef struct modifier {
 } modifier;
 
 static mv_field field_of(uint8_t letter) {
-  static const char *const letters[] = {
-      [MV_FIELD_SECOND] = "STs",      [MV_FIELD_MINUTE] = "MR", [MV_FIELD_HOUR] = "HIklpP",
-      [MV_FIELD_DAY] = "deFjwuWUVGg", [MV_FIELD_MONTH] = "m",   [MV_FIELD_YEAR] = "Y%"};
+  static const char *const letters[] = {[MV_FIELD_SECOND] = "STs",  [MV_FIELD_MINUTE] = "MR",
+                                        [MV_FIELD_HOUR] = "HIklpP", [MV_FIELD_DAY] = "deFjwuWUVGg",
+                                        [MV_FIELD_MONTH] = "m",     [MV_FIELD_YEAR] = "Y%"};
   for (mv_field field = MV_FIELD_SECOND; letter && field <= MV_FIELD_YEAR; field++) {
     if (strchr(letters[field], letter))
       return field;
@@ -39,7 +39,7 @@ static mv_field field_of(uint8_t letter) {
 static bool open_call(const compiler *self, const mv_expr *expr, date_call *call) {
   static const char *const formats[][2] = {{"date", "%Y-%m-%d"}, {"datetime", "%Y-%m-%d %H:%M:%S"},
                                            {"time", "%H:%M:%S"}, {"unixepoch", "%s"},
-                                           {"julianday", "%J"},  {"strftime", NULL}};
+                                           {"julianday", "%J"},  {"strftime", nullptr}};
   size_t i = 0;
   while (i < MV_COUNT(formats) && !mv_steps_is_call(self, expr, formats[i][0]))
     i++;
@@ -75,7 +75,7 @@ static modifier read_shift(mv_bytes text) {
   mv_cursor cursor = {text.data, text.data + text.size};
   mv_decimal amount;
   if (!mv_cursor_decimal(&cursor, &amount) || amount.huge || amount.whole > 1000000000)
-    return (modifier){0};
+    return (modifier){};
   int64_t sign = amount.negative ? -1000 : 1000, whole = (int64_t)amount.whole;
   if (mv_cursor_take(&cursor, ':')) {
     int64_t minutes = mv_cursor_digits(&cursor, 60);
@@ -95,7 +95,7 @@ static modifier read_shift(mv_bytes text) {
                         sign *
                             (whole * seconds + (int64_t)(amount.fraction / quarter) * seconds / 4)};
   }
-  return (modifier){0};
+  return (modifier){};
 }
 
 static modifier modifier_at(const compiler *self, const date_call *call, size_t index) {
@@ -111,7 +111,7 @@ static modifier modifier_at(const compiler *self, const date_call *call, size_t 
   if (index >= call->expr->operands.count ||
       !mv_steps_constant(self, mv_operand(call->expr, index), mv_string("+1 hour"), &given) ||
       given.plain.type != MV_TEXT)
-    return (modifier){0};
+    return (modifier){};
   mv_bytes text = mv_value_bytes(&given.plain);
   for (size_t i = 0; i < MV_COUNT(words); i++) {
     if (mv_word_is(text, words[i].text))
@@ -144,7 +144,7 @@ static bool moves_by_days(const compiler *self, const date_call *call, size_t in
 static bool stop_at(compiler *self, date_call *call, size_t index) {
   for (size_t i = index; i < call->expr->operands.count; i++) {
     mv_argument ignored;
-    if (!mv_steps_constant(self, mv_operand(call->expr, i), (mv_value){0}, &ignored))
+    if (!mv_steps_constant(self, mv_operand(call->expr, i), (mv_value){}, &ignored))
       return false;
   }
   call->lost = true;
@@ -311,11 +311,11 @@ bool mv_steps_pin_date(compiler *self, const mv_expr *expr, const mv_expr *bound
   date_call call;
   if (!open_call(self, expr, &call) || !follow_call(self, &call))
     return false;
-  self->format = is_printable(&call) ? call.format : (mv_value){0};
+  self->format = is_printable(&call) ? call.format : (mv_value){};
   if (!bound)
     return mv_steps_emit(self, MV_DO_EMIT_MOMENT);
   mv_argument given;
-  agreement common = {0};
+  agreement common = {};
   if (call.lost || !mv_steps_constant(self, bound, mv_string("2000"), &given) ||
       given.plain.type != MV_TEXT ||
       !agree(mv_value_bytes(&call.format), mv_value_bytes(&given.plain), &common))

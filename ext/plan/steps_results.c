@@ -3,8 +3,8 @@
 
 static mv_value print_moment(int64_t moment, mv_bytes format, char *room) {
   /* Where each of MV_PRINTED_LETTERS starts in YYYY-MM-DD HH:MM:SS. */
-  static const uint8_t starts[] = {
-      ['Y'] = 0, ['m'] = 5, ['d'] = 8, ['H'] = 11, ['M'] = 14, ['S'] = 17};
+  static const uint8_t starts[] = {['Y'] = 0,  ['m'] = 5,  ['d'] = 8,
+                                   ['H'] = 11, ['M'] = 14, ['S'] = 17};
   char whole[MV_TIME_TEXT_SIZE];
   mv_instant_text((mv_instant){mv_floor_divide(moment, 1000), 0}, whole);
   size_t size = 0;
@@ -30,7 +30,7 @@ void mv_steps_put_value(const mv_steps *steps, const mv_signature *signature, mv
 }
 
 static void narrow_end(mv_value_range *range, int end, const mv_value *bound, bool open) {
-  int order = mv_value_compare(bound, &range->ends[end], NULL);
+  int order = mv_value_compare(bound, &range->ends[end], nullptr);
   if (range->ends[end].type == MV_NULL || (end ? order < 0 : order > 0) || (!order && open)) {
     range->ends[end] = *bound;
     range->open[end] = open;

@@ -129,9 +129,10 @@ static bool hides_order(const survey *self, const mv_select *select) {
     if (!mv_walk_select(outer, find_list, (void *)select))
       return true;
     const mv_core *core = mv_only_core(outer);
-    const mv_from *source = core && core->sources.count == 1 ? core->sources.items[0] : NULL;
+    const mv_from *source = core && core->sources.count == 1 ? core->sources.items[0] : nullptr;
     if (source && source->kind == MV_SOURCE_SUBQUERY && source->select == select) {
-      const mv_shape *shape = core->distinct ? NULL : mv_shape_of(self->query, core, self->planner);
+      const mv_shape *shape =
+          core->distinct ? nullptr : mv_shape_of(self->query, core, self->planner);
       return shape && !shape->refusal && shape->kind == MV_SHAPE_AGGREGATE &&
              !select->order_by.count;
     }
@@ -139,13 +140,12 @@ static bool hides_order(const survey *self, const mv_select *select) {
   return false;
 }
 
-static mv_walk find_window(void *context, mv_expr *expr) {
-  (void)context;
+static mv_walk find_window(void *, mv_expr *expr) {
   return expr->window ? MV_WALK_STOP : MV_WALK_ON;
 }
 
 bool mv_has_window(const mv_core *core) {
-  return !mv_walk_outputs(core, find_window, NULL);
+  return !mv_walk_outputs(core, find_window, nullptr);
 }
 
 static void survey_core(survey *self) {
@@ -158,7 +158,7 @@ static void survey_core(survey *self) {
   mv_walk_outputs(core, check_node, self);
   mv_walk_outputs(core, collect_call, self);
   if (shape->calls.count || core->group_by.count) {
-    const mv_expr *ungrouped = shape->refusal ? NULL : mv_find_ungrouped(shape, self->planner);
+    const mv_expr *ungrouped = shape->refusal ? nullptr : mv_find_ungrouped(shape, self->planner);
     if (ungrouped)
       refuse(self, ungrouped, "is neither aggregated nor in GROUP BY");
   } else if (core->distinct && !mv_has_window(core) &&
@@ -173,9 +173,9 @@ static void survey_core(survey *self) {
 
 const mv_shape *mv_shape_of(const mv_query *query, const mv_core *core, const mv_planner *planner) {
   mv_shape *shape = MV_NEW(planner->arena, mv_shape, 1, planner->status);
-  const mv_core *flat = shape ? mv_flatten(core, planner) : NULL;
+  const mv_core *flat = shape ? mv_flatten(core, planner) : nullptr;
   if (!flat)
-    return NULL;
+    return nullptr;
   *shape = (mv_shape){.written = core, .core = flat};
   if (flat->sources.count)
     survey_core(&(survey){shape, planner, query, flat->sources.items[0]});
@@ -184,5 +184,5 @@ const mv_shape *mv_shape_of(const mv_query *query, const mv_core *core, const mv
   /* The order of rows is that of the subquery, which is rewritten by itself if it can be. */
   if (flat != core && shape->kind == MV_SHAPE_ROWS && !shape->refusal)
     *shape = (mv_shape){.written = core, .core = core, .refusal = "it reads no table itself"};
-  return mv_ok(planner->status) ? shape : NULL;
+  return mv_ok(planner->status) ? shape : nullptr;
 }

@@ -82,7 +82,7 @@ MV_INLINE bool is_past(const mv_value_range *range, int end, const mv_value *val
     return false;
   int order = value->type == MV_INTEGER && bound->type == MV_INTEGER
                   ? (value->integer > bound->integer) - (value->integer < bound->integer)
-                  : mv_value_compare(value, bound, NULL);
+                  : mv_value_compare(value, bound, nullptr);
   return order ? (order > 0) == end : range->open[end];
 }
 
@@ -127,8 +127,7 @@ static uint32_t slot_of(mv_time_slicer *self, const rows *some) {
   return slot == MV_NONE ? MV_CUT : slot;
 }
 
-static uint32_t judge(mv_slicer *slicer, const mv_time_span *span, mv_status *status) {
-  (void)status;
+static uint32_t judge(mv_slicer *slicer, const mv_time_span *span, mv_status *) {
   mv_time_slicer *self = (mv_time_slicer *)slicer;
   if (!self->condition_count && !self->expression_count)
     return 0;
@@ -144,7 +143,7 @@ static uint32_t judge(mv_slicer *slicer, const mv_time_span *span, mv_status *st
   for (uint32_t form = MV_FORM_NULL; form <= MV_FORM_EMPTY && verdict != MV_CUT; form <<= 1) {
     if (!(span->forms & form))
       continue;
-    mv_value time = mv_string(form == MV_FORM_NULL ? NULL : "");
+    mv_value time = mv_string(form == MV_FORM_NULL ? nullptr : "");
     const mv_time_span untimed = {.forms = form, .rows = 1, .least = time, .greatest = time};
     uint32_t slot = slot_of(self, &(rows){&untimed, &time, true});
     verdict = verdict == MV_NONE || verdict == slot ? slot : MV_CUT;
@@ -260,9 +259,7 @@ static void offer_lease(mv_time_slicer *self, const mv_time *time, const mv_valu
                                               : self->reach;
 }
 
-static uint32_t place(mv_slicer *slicer, const mv_time *time, const mv_value *values,
-                      mv_status *status) {
-  (void)status;
+static uint32_t place(mv_slicer *slicer, const mv_time *time, const mv_value *values, mv_status *) {
   mv_time_slicer *self = (mv_time_slicer *)slicer;
   const mv_time_span span = {time->form, 1, time->instant, time->instant, values[0], values[0]};
   uint32_t slot = slot_of(self, &(rows){&span, values, true});

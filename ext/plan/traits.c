@@ -2,7 +2,7 @@
 
 #include "sql/typing.h"
 
-const char *const mv_no_labels[MV_MAX_SOURCES] = {NULL};
+const char *const mv_no_labels[MV_MAX_SOURCES] = {nullptr};
 
 typedef struct deep_walk {
   mv_visitor *visit;
@@ -83,7 +83,7 @@ const mv_function *mv_function_called(const mv_expr *call, const mv_planner *pla
 
 bool mv_is_aggregate(const mv_expr *expr, const mv_planner *planner) {
   const mv_function *function =
-      expr->kind == MV_EXPR_CALL && !expr->window ? mv_function_called(expr, planner) : NULL;
+      expr->kind == MV_EXPR_CALL && !expr->window ? mv_function_called(expr, planner) : nullptr;
   return function && function->aggregate;
 }
 
@@ -109,14 +109,14 @@ const mv_aggregate *mv_aggregate_called(const mv_expr *call, const mv_planner *p
       mv_aggregate_find(planner->registry, call->text, (int)call->operands.count, call->distinct);
   const mv_function *function = mv_function_called(call, planner);
   if (!aggregate || !function || call->ordered)
-    return NULL;
+    return nullptr;
   if (aggregate->native)
-    return function->built_in ? aggregate : NULL;
+    return function->built_in ? aggregate : nullptr;
   /* SQLite shows no collation to the plain-SQL form. */
   int collated = aggregate->partial->collated_argument;
   if (collated >= 0 && !mv_is_binary(mv_expr_typing(mv_operand(call, (size_t)collated)).collation))
-    return NULL;
-  return mv_aggregate_is_taken(planner->registry, aggregate) ? NULL : aggregate;
+    return nullptr;
+  return mv_aggregate_is_taken(planner->registry, aggregate) ? nullptr : aggregate;
 }
 
 bool mv_is_json_call(const mv_expr *expr) {
@@ -138,31 +138,31 @@ static bool is_total(const mv_expr *call) {
   return false;
 }
 
-static mv_walk find_failure(void *context, mv_expr *expr) {
-  (void)context;
+static mv_walk find_failure(void *, mv_expr *expr) {
   return expr->kind == MV_EXPR_CALL && !is_total(expr) && mv_expr_find(expr, MV_EXPR_COLUMN)
              ? MV_WALK_STOP
              : MV_WALK_ON;
 }
 
 bool mv_may_fail(const mv_expr *expr) {
-  return !mv_walk_expr(expr, find_failure, NULL);
+  return !mv_walk_expr(expr, find_failure, nullptr);
 }
 
 bool mv_counts_rows(const mv_expr *call) {
-  const mv_expr *counted = call->operands.count == 1 ? mv_operand(call, 0) : NULL;
-  const mv_from *source = counted && counted->kind == MV_EXPR_COLUMN ? counted->source : NULL;
+  const mv_expr *counted = call->operands.count == 1 ? mv_operand(call, 0) : nullptr;
+  const mv_from *source = counted && counted->kind == MV_EXPR_COLUMN ? counted->source : nullptr;
   return mv_is_call(call, "count") && source && source->core->sources.count == 1 && source->table &&
          source->table->kind == MV_TABLE_ORDINARY && counted->column == source->table->rowid_column;
 }
 
 mv_conditional mv_conditional_of(const mv_expr *call) {
-  const mv_expr *choice = call->operands.count == 1 && !call->filter ? mv_operand(call, 0) : NULL;
+  const mv_expr *choice =
+      call->operands.count == 1 && !call->filter ? mv_operand(call, 0) : nullptr;
   bool is_case = choice && choice->kind == MV_EXPR_CASE && !choice->has_base &&
                  choice->operands.count == 2U + choice->has_else;
   if (!is_case && !(choice && mv_is_call(choice, "iif") && choice->operands.count == 3))
-    return (mv_conditional){0};
-  const mv_expr *otherwise = choice->operands.count == 3 ? mv_operand(choice, 2) : NULL;
+    return (mv_conditional){};
+  const mv_expr *otherwise = choice->operands.count == 3 ? mv_operand(choice, 2) : nullptr;
   return (mv_conditional){mv_operand(choice, 0), mv_operand(choice, 1),
-                          otherwise && otherwise->kind != MV_EXPR_NULL ? otherwise : NULL};
+                          otherwise && otherwise->kind != MV_EXPR_NULL ? otherwise : nullptr};
 }

@@ -54,9 +54,7 @@ static void intersect(mv_interval *into, mv_interval with) {
   *into = (mv_interval){mv_later(into->from, with.from), mv_earlier(into->to, with.to)};
 }
 
-static uint32_t place(mv_slicer *slicer, const mv_time *time, const mv_value *values,
-                      mv_status *status) {
-  (void)values;
+static uint32_t place(mv_slicer *slicer, const mv_time *time, const mv_value *, mv_status *status) {
   mv_window *self = (mv_window *)slicer;
   if (!(time->form & MV_FORMS_TIMED)) {
     slicer->lease = (mv_lease){time->form, INT64_MIN, INT64_MAX};
@@ -151,7 +149,7 @@ static bool text_lies_within(const mv_value *text, mv_interval *interval) {
 
 void mv_window_narrow(mv_window *window, mv_comparison comparison, const mv_value *value) {
   mv_interval near;
-  mv_time time = mv_is_number(value) ? mv_time_read(value, window->unit) : (mv_time){0};
+  mv_time time = mv_is_number(value) ? mv_time_read(value, window->unit) : (mv_time){};
   /* A real stands for its bucket's start only roughly. */
   int64_t slack = value->type == MV_REAL || window->unit == MV_UNIT_JULIAN;
   if (time.form & MV_FORMS_TIMED)
@@ -203,7 +201,7 @@ mv_value mv_bucket_value(mv_instant start, mv_bucket_form form, mv_unit unit, mv
   char room[MV_TIME_TEXT_SIZE];
   if (form == MV_BUCKET_TEXT)
     return mv_value_keep(mv_instant_text(start, room), arena, status);
-  return form == MV_BUCKET_NUMBER ? mv_instant_number(start, unit) : (mv_value){0};
+  return form == MV_BUCKET_NUMBER ? mv_instant_number(start, unit) : (mv_value){};
 }
 
 void mv_window_clear(mv_window *window) {

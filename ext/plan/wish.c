@@ -99,7 +99,7 @@ static void wish_for_call(wisher *self, const mv_expr *call) {
                       mv_walk_expr(call->filter, find_time, self);
   bool counts_rows =
       mv_is_call(call, "count") && !call->distinct &&
-      (!call->operands.count || mv_is_never_null(mv_operand(call, 0), &(mv_exprs){0}));
+      (!call->operands.count || mv_is_never_null(mv_operand(call, 0), &(mv_exprs){}));
   if (!counts_rows && (reads != MV_READS_BASE || timed)) {
     cover_each(self, &call->operands);
     keeps_filter = false;
@@ -110,7 +110,7 @@ static void wish_for_call(wisher *self, const mv_expr *call) {
     keeps_filter = false;
     if (bare && !counts_rows) {
       *bare = *call;
-      bare->filter = NULL;
+      bare->filter = nullptr;
       add(self, &self->wish.calls, bare);
     }
   }
@@ -128,7 +128,7 @@ static const mv_expr *as_filtered(const wisher *self, const mv_expr *call) {
        (!mv_is_plain_sum(call) || mv_reads(choice.otherwise, self->needs->base) & MV_READS_FROM)))
     return call;
   mv_expr *filtered =
-      mv_expr_make(MV_EXPR_CALL, choice.value, NULL, planner->arena, planner->status);
+      mv_expr_make(MV_EXPR_CALL, choice.value, nullptr, planner->arena, planner->status);
   if (!filtered)
     return call;
   filtered->text = call->text;
@@ -141,7 +141,7 @@ static void wish_for_aggregate(wisher *self, const mv_expr *call) {
   const mv_expr *filtered = as_filtered(self, call);
   mv_expr *count = call->distinct && mv_counts_rows(call)
                        ? MV_NEW(self->planner->arena, mv_expr, 1, self->planner->status)
-                       : NULL;
+                       : nullptr;
   if (count) {
     *count = *call;
     count->distinct = false;

@@ -93,7 +93,7 @@ static bool read_real(const char *text, mv_value *value) {
   size_t size = strcspn(text, "eE"), count = 0;
   if (size > sizeof digits - 32)
     return false;
-  long exponent = text[size] ? strtol(text + size + 1, NULL, 10) : 0;
+  long exponent = text[size] ? strtol(text + size + 1, nullptr, 10) : 0;
   if (exponent < -9999 || exponent > 9999)
     return false;
   for (size_t i = 0; i < size; i++) {
@@ -103,7 +103,7 @@ static bool read_real(const char *text, mv_value *value) {
       digits[count++] = text[i];
   }
   sqlite3_snprintf(32, digits + count, "e%d", (int)exponent);
-  *value = mv_real(strtod(digits, NULL));
+  *value = mv_real(strtod(digits, nullptr));
   return true;
 }
 
@@ -111,7 +111,7 @@ static bool read_real(const char *text, mv_value *value) {
 static bool read_integer(const char *text, mv_value *value) {
   bool hexadecimal = (text[1] | 0x20) == 'x';
   errno = 0;
-  uint64_t number = strtoull(text, NULL, hexadecimal ? 16 : 10);
+  uint64_t number = strtoull(text, nullptr, hexadecimal ? 16 : 10);
   if (errno || (!hexadecimal && number > INT64_MAX))
     return !hexadecimal && read_real(text, value);
   *value = mv_integer((int64_t)number);
@@ -155,10 +155,10 @@ bool mv_expr_literal(const mv_expr *expr, mv_value *value) {
 
 mv_expr *mv_expr_make(mv_expr_kind kind, const mv_expr *first, const mv_expr *second,
                       mv_arena *arena, mv_status *status) {
-  mv_expr *expr = mv_ok(status) ? MV_NEW(arena, mv_expr, 1, status) : NULL;
+  mv_expr *expr = mv_ok(status) ? MV_NEW(arena, mv_expr, 1, status) : nullptr;
   if (!expr || (first && !MV_ARENA_PUSH(arena, expr->operands, (mv_expr *)first, status)) ||
       (second && !MV_ARENA_PUSH(arena, expr->operands, (mv_expr *)second, status)))
-    return NULL;
+    return nullptr;
   expr->kind = kind;
   expr->span.text = "";
   expr->height = mv_expr_measure_height(expr);
@@ -167,9 +167,9 @@ mv_expr *mv_expr_make(mv_expr_kind kind, const mv_expr *first, const mv_expr *se
 
 mv_expr *mv_expr_make_column(const mv_from *source, int column, mv_arena *arena,
                              mv_status *status) {
-  mv_expr *expr = mv_expr_make(MV_EXPR_COLUMN, NULL, NULL, arena, status);
+  mv_expr *expr = mv_expr_make(MV_EXPR_COLUMN, nullptr, nullptr, arena, status);
   if (!expr)
-    return NULL;
+    return nullptr;
   expr->source = source;
   expr->column = column;
   expr->text = mv_column_name(expr);

@@ -6,12 +6,12 @@ static mv_select *new_star_select(mv_parser *parser) {
   mv_select *select = mv_parser_allocate(parser, sizeof *select);
   mv_core *core = mv_parser_allocate(parser, sizeof *core);
   if (!core)
-    return NULL;
+    return nullptr;
   core->select = select;
   core->has_star = true;
-  MV_PARSER_PUSH(parser, core->results, (mv_result){0});
+  MV_PARSER_PUSH(parser, core->results, (mv_result){});
   MV_PARSER_PUSH(parser, select->cores, core);
-  return mv_ok(parser->status) ? select : NULL;
+  return mv_ok(parser->status) ? select : nullptr;
 }
 
 static void end_star_select(const mv_parser *parser, mv_select *select, const char *start) {
@@ -38,7 +38,7 @@ mv_select *mv_parse_table_as_select(mv_parser *parser) {
   mv_select *select = new_star_select(parser);
   mv_from *source = mv_parser_allocate(parser, sizeof *source);
   if (!source)
-    return NULL;
+    return nullptr;
   parse_table_name(parser, source);
   source->span = mv_parser_span(parser, start);
   MV_PARSER_PUSH(parser, select->cores.items[0]->sources, source);
@@ -145,7 +145,7 @@ static bool parse_join_operator(mv_parser *parser, mv_from *source) {
 }
 
 void mv_parse_from(mv_parser *parser, mv_core *core) {
-  mv_from next = {0};
+  mv_from next = {};
   do {
     mv_from *source = mv_parser_allocate(parser, sizeof *source);
     if (!source)
@@ -159,6 +159,6 @@ void mv_parse_from(mv_parser *parser, mv_core *core) {
         mv_parse_names(parser, &source->shared);
     }
     add_source(parser, core, source);
-    next = (mv_from){0};
+    next = (mv_from){};
   } while (parse_join_operator(parser, &next));
 }

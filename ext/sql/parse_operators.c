@@ -8,19 +8,19 @@ static mv_expr *parse_binding(mv_parser *parser, mv_precedence loosest);
 
 mv_expr *mv_parser_complete(mv_parser *parser, mv_expr *expr) {
   if (!expr || !mv_ok(parser->status))
-    return NULL;
+    return nullptr;
   expr->span = mv_parser_span(parser, expr->span.text);
   expr->height = mv_expr_measure_height(expr);
   bool fits = mv_parser_within(parser, (size_t)expr->height, MV_MAX_HEIGHT,
                                "operators above each other in one expression");
-  return fits ? expr : NULL;
+  return fits ? expr : nullptr;
 }
 
 mv_expr *mv_parser_node(mv_parser *parser, mv_expr_kind kind, const char *start, mv_expr *first,
                         mv_expr *second) {
   mv_expr *expr = mv_parser_allocate(parser, sizeof *expr);
   if (!expr)
-    return NULL;
+    return nullptr;
   expr->kind = kind;
   expr->span.text = start;
   if (first)
@@ -35,7 +35,8 @@ static mv_expr *parse_right_of(mv_parser *parser, const mv_operator *infix) {
 }
 
 static mv_expr *make_null_test(mv_parser *parser, mv_expr_kind kind, mv_expr *left) {
-  mv_expr *null = mv_parser_node(parser, MV_EXPR_NULL, parser->taken - strlen("NULL"), NULL, NULL);
+  mv_expr *null =
+      mv_parser_node(parser, MV_EXPR_NULL, parser->taken - strlen("NULL"), nullptr, nullptr);
   return mv_parser_node(parser, kind, left->span.text, left, null);
 }
 
@@ -51,9 +52,9 @@ static mv_expr *parse_is(mv_parser *parser, const mv_operator *infix, mv_expr *l
 }
 
 static mv_expr *parse_in(mv_parser *parser, mv_expr *left) {
-  mv_expr *expr = mv_parser_node(parser, MV_EXPR_IN, left->span.text, left, NULL);
+  mv_expr *expr = mv_parser_node(parser, MV_EXPR_IN, left->span.text, left, nullptr);
   if (!expr)
-    return NULL;
+    return nullptr;
   if (mv_parser_accept(parser, "(")) {
     if (mv_parser_at_select(parser))
       expr->select = mv_parse_select(parser);
@@ -69,7 +70,7 @@ static mv_expr *parse_in(mv_parser *parser, mv_expr *left) {
 }
 
 static mv_expr *parse_between(mv_parser *parser, const mv_operator *infix, mv_expr *left) {
-  mv_expr *low = mv_parser_descend(parser) ? parse_binding(parser, MV_BINDS_NOT) : NULL;
+  mv_expr *low = mv_parser_descend(parser) ? parse_binding(parser, MV_BINDS_NOT) : nullptr;
   parser->nesting--;
   mv_parser_expect(parser, "AND");
   mv_expr *high = parse_right_of(parser, infix);
@@ -85,7 +86,7 @@ static mv_expr *parse_infix_call(mv_parser *parser, const mv_operator *infix, mv
   mv_expr *expr = mv_parser_node(parser, MV_EXPR_CALL, left->span.text,
                                  pattern_first ? right : left, pattern_first ? left : right);
   if (!expr)
-    return NULL;
+    return nullptr;
   expr->text = infix->function;
   expr->infix = true;
   if (pattern_first && mv_parser_accept(parser, "ESCAPE")) {
@@ -97,7 +98,7 @@ static mv_expr *parse_infix_call(mv_parser *parser, const mv_operator *infix, mv
 
 static mv_expr *parse_collate(mv_parser *parser, mv_expr *left) {
   char *name = mv_parse_name(parser);
-  mv_expr *expr = mv_parser_node(parser, MV_EXPR_COLLATE, left->span.text, left, NULL);
+  mv_expr *expr = mv_parser_node(parser, MV_EXPR_COLLATE, left->span.text, left, nullptr);
   if (expr)
     expr->text = mv_to_upper(name);
   return expr;
@@ -113,10 +114,10 @@ static mv_expr *parse_negated(mv_parser *parser, mv_expr *left) {
   if (!infix || infix->precedence != MV_BINDS_EQUALITY ||
       (infix->kind != MV_EXPR_IN && infix->kind != MV_EXPR_BETWEEN && !infix->function)) {
     mv_parser_syntax_error(parser);
-    return NULL;
+    return nullptr;
   }
   return mv_parser_node(parser, MV_EXPR_NOT, left->span.text, parse_infix(parser, infix, left),
-                        NULL);
+                        nullptr);
 }
 
 static mv_expr *parse_infix(mv_parser *parser, const mv_operator *infix, mv_expr *left) {
@@ -151,9 +152,10 @@ static mv_expr *parse_prefixed(mv_parser *parser) {
     return mv_parse_primary(parser);
   const char *start = parser->token.text;
   mv_parser_advance(parser);
-  mv_expr *operand = mv_parser_descend(parser) ? parse_binding(parser, prefix->precedence) : NULL;
+  mv_expr *operand =
+      mv_parser_descend(parser) ? parse_binding(parser, prefix->precedence) : nullptr;
   parser->nesting--;
-  return mv_parser_node(parser, prefix->kind, start, operand, NULL);
+  return mv_parser_node(parser, prefix->kind, start, operand, nullptr);
 }
 
 static mv_expr *parse_binding(mv_parser *parser, mv_precedence loosest) {
@@ -168,7 +170,7 @@ static mv_expr *parse_binding(mv_parser *parser, mv_precedence loosest) {
 }
 
 mv_expr *mv_parse_expr(mv_parser *parser) {
-  mv_expr *expr = mv_parser_descend(parser) ? parse_binding(parser, MV_BINDS_OR) : NULL;
+  mv_expr *expr = mv_parser_descend(parser) ? parse_binding(parser, MV_BINDS_OR) : nullptr;
   parser->nesting--;
   return expr;
 }

@@ -7,14 +7,14 @@
 static mv_expr *take(mv_parser *parser, mv_expr_kind kind) {
   const char *start = parser->token.text;
   mv_parser_advance(parser);
-  return mv_parser_node(parser, kind, start, NULL, NULL);
+  return mv_parser_node(parser, kind, start, nullptr, nullptr);
 }
 
 static mv_expr *parse_literal(mv_parser *parser, mv_expr_kind kind) {
   char *text = mv_token_unquote(parser->token, parser->arena, parser->status);
   mv_expr *expr = take(parser, kind);
   if (!expr)
-    return NULL;
+    return nullptr;
   expr->text = text;
   if (kind == MV_EXPR_INTEGER || kind == MV_EXPR_REAL) {
     for (const char *from = text; *from; from++)
@@ -44,12 +44,12 @@ static int64_t number_parameter(mv_parser *parser, const char *text) {
 static mv_expr *parse_parameter(mv_parser *parser) {
   mv_expr *expr = parse_literal(parser, MV_EXPR_PARAMETER);
   if (!expr)
-    return NULL;
+    return nullptr;
   int64_t number = number_parameter(parser, expr->text);
   if (number < 1 || number > MV_MAX_PARAMETER) {
     mv_fail(parser->status, "parameters are numbered from 1 to %d", MV_MAX_PARAMETER);
     mv_parser_stop(parser);
-    return NULL;
+    return nullptr;
   }
   expr->number = (int)number;
   if (expr->number > parser->statement->parameter_count)
@@ -66,7 +66,7 @@ static void parse_operand(mv_parser *parser, mv_expr *parent) {
 static mv_expr *parse_case(mv_parser *parser) {
   mv_expr *expr = take(parser, MV_EXPR_CASE);
   if (!expr)
-    return NULL;
+    return nullptr;
   expr->has_base = !mv_parser_at(parser, "WHEN");
   if (expr->has_base)
     parse_operand(parser, expr);
@@ -112,7 +112,7 @@ static mv_affinity parse_type(mv_parser *parser) {
 static mv_expr *parse_cast(mv_parser *parser) {
   mv_expr *expr = take(parser, MV_EXPR_CAST);
   if (!expr)
-    return NULL;
+    return nullptr;
   mv_parser_expect(parser, "(");
   parse_operand(parser, expr);
   mv_parser_expect(parser, "AS");
@@ -124,7 +124,7 @@ static mv_expr *parse_cast(mv_parser *parser) {
 static mv_expr *parse_exists(mv_parser *parser) {
   mv_expr *expr = take(parser, MV_EXPR_EXISTS);
   if (!expr)
-    return NULL;
+    return nullptr;
   mv_parser_expect(parser, "(");
   expr->select = mv_parse_select(parser);
   mv_parser_expect(parser, ")");
@@ -136,20 +136,20 @@ static mv_expr *parse_parentheses(mv_parser *parser) {
   mv_parser_advance(parser);
   mv_expr *expr;
   if (mv_parser_at_select(parser)) {
-    expr = mv_parser_node(parser, MV_EXPR_SUBQUERY, start, NULL, NULL);
+    expr = mv_parser_node(parser, MV_EXPR_SUBQUERY, start, nullptr, nullptr);
     if (expr)
       expr->select = mv_parse_select(parser);
   } else {
     expr = mv_parse_expr(parser);
     if (mv_parser_accept(parser, ",")) {
-      expr = mv_parser_node(parser, MV_EXPR_ROW, start, expr, NULL);
+      expr = mv_parser_node(parser, MV_EXPR_ROW, start, expr, nullptr);
       if (expr)
         mv_parse_exprs(parser, &expr->operands);
     }
   }
   mv_parser_expect(parser, ")");
   if (!expr)
-    return NULL;
+    return nullptr;
   expr->span.text = start;
   return mv_parser_complete(parser, expr);
 }
@@ -192,9 +192,9 @@ static void parse_call(mv_parser *parser, mv_expr *call) {
 static mv_expr *parse_named(mv_parser *parser) {
   mv_token token = parser->token;
   char *name = mv_parse_name(parser);
-  mv_expr *expr = mv_parser_node(parser, MV_EXPR_COLUMN, token.text, NULL, NULL);
+  mv_expr *expr = mv_parser_node(parser, MV_EXPR_COLUMN, token.text, nullptr, nullptr);
   if (!expr)
-    return NULL;
+    return nullptr;
   expr->text = name;
   expr->quoted = token.kind != MV_TOKEN_WORD;
   if (mv_token_is(token, "CURRENT_TIME") || mv_token_is(token, "CURRENT_DATE") ||

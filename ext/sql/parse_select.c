@@ -31,7 +31,7 @@ static const char *accept_phrase(mv_parser *parser, const char *const *phrases) 
       mv_parser_advance(parser);
     return *phrases;
   }
-  return NULL;
+  return nullptr;
 }
 
 static const char *expect_phrase(mv_parser *parser, const char *const *phrases) {
@@ -43,8 +43,8 @@ static const char *expect_phrase(mv_parser *parser, const char *const *phrases) 
 
 static mv_frame_bound parse_frame_bound(mv_parser *parser) {
   static const char *const fixed[] = {"UNBOUNDED PRECEDING", "UNBOUNDED FOLLOWING", "CURRENT ROW",
-                                      NULL};
-  static const char *const directions[] = {"PRECEDING", "FOLLOWING", NULL};
+                                      nullptr};
+  static const char *const directions[] = {"PRECEDING", "FOLLOWING", nullptr};
   mv_frame_bound bound = {.words = accept_phrase(parser, fixed)};
   if (!bound.words) {
     bound.offset = mv_parse_expr(parser);
@@ -54,8 +54,8 @@ static mv_frame_bound parse_frame_bound(mv_parser *parser) {
 }
 
 static void parse_frame(mv_parser *parser, mv_over *window) {
-  static const char *const units[] = {"ROWS", "RANGE", "GROUPS", NULL};
-  static const char *const exclusions[] = {"NO OTHERS", "CURRENT ROW", "GROUP", "TIES", NULL};
+  static const char *const units[] = {"ROWS", "RANGE", "GROUPS", nullptr};
+  static const char *const exclusions[] = {"NO OTHERS", "CURRENT ROW", "GROUP", "TIES", nullptr};
   window->frame = accept_phrase(parser, units);
   if (!window->frame)
     return;
@@ -72,7 +72,7 @@ static void parse_frame(mv_parser *parser, mv_over *window) {
 mv_over *mv_parse_window(mv_parser *parser) {
   mv_over *window = mv_parser_allocate(parser, sizeof *window);
   if (!window)
-    return NULL;
+    return nullptr;
   window->bare = !mv_parser_accept(parser, "(");
   if (window->bare || (mv_token_is_name(parser->token) && !mv_parser_at(parser, "PARTITION") &&
                        !mv_parser_at(parser, "ROWS") && !mv_parser_at(parser, "RANGE") &&
@@ -114,7 +114,7 @@ static bool at_qualified_star(const mv_parser *parser) {
 
 static void parse_result(mv_parser *parser, mv_core *core) {
   const char *start = parser->token.text;
-  mv_result result = {0};
+  mv_result result = {};
   if (at_qualified_star(parser)) {
     result.table = mv_parse_name(parser);
     mv_parser_advance(parser);
@@ -134,7 +134,7 @@ static void parse_result(mv_parser *parser, mv_core *core) {
 }
 
 static void parse_values(mv_parser *parser, mv_core *core) {
-  mv_exprs first = {0};
+  mv_exprs first = {};
   core->values = true;
   do {
     mv_parser_expect(parser, "(");
@@ -186,8 +186,8 @@ static void parse_core(mv_parser *parser, mv_select *select) {
 }
 
 static bool accept_compound_operator(mv_parser *parser) {
-  static const char *const operators[] = {"UNION ALL", "UNION", "INTERSECT", "EXCEPT", NULL};
-  return accept_phrase(parser, operators) != NULL;
+  static const char *const operators[] = {"UNION ALL", "UNION", "INTERSECT", "EXCEPT", nullptr};
+  return accept_phrase(parser, operators) != nullptr;
 }
 
 static void parse_cte(mv_parser *parser, mv_select *select) {
@@ -243,5 +243,5 @@ mv_select *mv_parse_select(mv_parser *parser) {
   if (select)
     parse_whole(parser, select);
   parser->nesting--;
-  return mv_ok(parser->status) ? select : NULL;
+  return mv_ok(parser->status) ? select : nullptr;
 }

@@ -29,7 +29,7 @@ bool mv_parser_descend(mv_parser *parser) {
 
 void *mv_parser_allocate(mv_parser *parser, size_t size) {
   void *block =
-      mv_ok(parser->status) ? mv_arena_allocate(parser->arena, size, parser->status) : NULL;
+      mv_ok(parser->status) ? mv_arena_allocate(parser->arena, size, parser->status) : nullptr;
   if (!block)
     mv_parser_stop(parser);
   return block;
@@ -67,7 +67,7 @@ bool mv_token_is_bare_name(mv_token token) {
 char *mv_parse_name(mv_parser *parser) {
   if (!mv_token_is_name(parser->token)) {
     mv_parser_syntax_error(parser);
-    return NULL;
+    return nullptr;
   }
   char *name = mv_token_unquote(parser->token, parser->arena, parser->status);
   if (!name)
@@ -78,7 +78,7 @@ char *mv_parse_name(mv_parser *parser) {
 
 const char *mv_parse_alias(mv_parser *parser) {
   bool present = mv_parser_accept(parser, "AS") || mv_token_is_bare_name(parser->token);
-  return present ? mv_parse_name(parser) : NULL;
+  return present ? mv_parse_name(parser) : nullptr;
 }
 
 void mv_parse_names(mv_parser *parser, mv_name_list *names) {
@@ -109,7 +109,7 @@ static mv_select *parse_to_end(mv_parser *parser) {
   if (parser->token.kind != MV_TOKEN_END && !mv_parser_at(parser, ";"))
     mv_parser_syntax_error(parser);
   mv_dictionary_free(&parser->parameter_names);
-  return mv_ok(parser->status) ? select : NULL;
+  return mv_ok(parser->status) ? select : nullptr;
 }
 
 mv_query *mv_parse(const char *sql, mv_arena *arena, mv_status *status) {
@@ -118,7 +118,7 @@ mv_query *mv_parse(const char *sql, mv_arena *arena, mv_status *status) {
     continue;
   mv_select *select = parse_to_end(&parser);
   if (!select)
-    return NULL;
+    return nullptr;
   parser.statement->select = select;
   parser.statement->tail = parser.token.text + parser.token.size;
   return parser.statement;
@@ -135,7 +135,7 @@ mv_cte *mv_parse_view(const char *sql, mv_arena *arena, mv_status *status) {
   mv_parser parser = open_parser(sql, arena, status);
   mv_cte *view = mv_parser_allocate(&parser, sizeof *view);
   if (!view)
-    return NULL;
+    return nullptr;
   while (parser.token.kind != MV_TOKEN_END && !mv_parser_at(&parser, "(") &&
          !mv_parser_at(&parser, "AS"))
     mv_parser_advance(&parser);
@@ -143,5 +143,5 @@ mv_cte *mv_parse_view(const char *sql, mv_arena *arena, mv_status *status) {
     mv_parse_names(&parser, &view->columns);
   mv_parser_expect(&parser, "AS");
   view->select = parse_to_end(&parser);
-  return view->select ? view : NULL;
+  return view->select ? view : nullptr;
 }

@@ -92,11 +92,10 @@ static const mv_expr *find_alias(mv_resolver *resolver, const mv_core *core, con
   for (size_t i = 0; i < core->results.count && !name->table; i++)
     if (mv_same_name(core->results.items[i].alias, name->text))
       return core->results.items[i].expr;
-  return NULL;
+  return nullptr;
 }
 
-static mv_walk charge_node(void *resolver, mv_expr *expr) {
-  (void)expr;
+static mv_walk charge_node(void *resolver, mv_expr *) {
   return mv_resolver_charge(resolver, MV_WORK_PER_NODE) ? MV_WALK_ON : MV_WALK_STOP;
 }
 
@@ -119,10 +118,10 @@ static bool is_boolean(const mv_expr *name) {
 /* A lone table's columns are listed, as an imported header may have spaces or another separator. */
 static bool fail_unknown(mv_resolver *resolver, const mv_core *core, const mv_expr *name) {
   enum { MOST_SHOWN = 12 };
-  const mv_from *source = core && core->sources.count == 1 ? core->sources.items[0] : NULL;
+  const mv_from *source = core && core->sources.count == 1 ? core->sources.items[0] : nullptr;
   if (!source || !source->table || name->table)
     return fail_name(resolver, "no such column", name);
-  mv_buffer names = {0};
+  mv_buffer names = {};
   for (size_t i = 0; i < source->columns.count && i < MOST_SHOWN; i++)
     mv_put_format(&names, "%s\"%!.60w\"", i ? ", " : "", source->columns.items[i].name);
   mv_fail(resolver->status, "no such column: %s; %s has %s%s", name->text, source->table->name,
@@ -136,7 +135,7 @@ static bool resolve_unmatched(mv_resolver *resolver, const mv_core *core, mv_exp
   if (is_boolean(name)) {
     name->kind = MV_EXPR_BOOLEAN;
     name->number = mv_same_name(name->text, "true");
-    name->text = NULL;
+    name->text = nullptr;
   } else if (name->number) {
     name->kind = MV_EXPR_STRING;
     name->number = 0;
@@ -147,16 +146,16 @@ static bool resolve_unmatched(mv_resolver *resolver, const mv_core *core, mv_exp
 }
 
 static bool resolve_name(mv_resolver *resolver, const mv_scope *scope, mv_expr *name) {
-  const mv_core *nearest = scope ? scope->core : NULL;
-  const mv_from *opaque = NULL;
+  const mv_core *nearest = scope ? scope->core : nullptr;
+  const mv_from *opaque = nullptr;
   int opaque_level = 0;
   for (; scope && scope->core && mv_ok(resolver->status); scope = scope->outer) {
     const mv_core *core = scope->core;
-    matches found = {0};
+    matches found = {};
     match_sources(resolver, core, name, &found);
     match best = found.declared.count || found.rowid.count != 1 ? found.declared : found.rowid;
     const mv_expr *alias =
-        !best.count && scope->sees_aliases ? find_alias(resolver, core, name) : NULL;
+        !best.count && scope->sees_aliases ? find_alias(resolver, core, name) : nullptr;
     if (!best.count && !opaque && found.opaque && !is_boolean(name)) {
       opaque = found.opaque;
       opaque_level = scope->level;
@@ -251,7 +250,7 @@ bool mv_resolve_term(mv_resolver *resolver, const mv_scope *scope, mv_expr *term
   const mv_core *core = scope->core;
   mv_expr *inner = (mv_expr *)mv_skip_collate(term);
   const mv_expr *result =
-      alias_first && inner->kind == MV_EXPR_COLUMN ? find_alias(resolver, core, inner) : NULL;
+      alias_first && inner->kind == MV_EXPR_COLUMN ? find_alias(resolver, core, inner) : nullptr;
   int64_t ordinal;
   if (read_ordinal(inner, &ordinal)) {
     if (core->opaque)
@@ -297,7 +296,7 @@ bool mv_expand_stars(mv_resolver *resolver, mv_core *core) {
   size_t count = core->results.count;
   memset(&core->results, 0, sizeof core->results);
   for (size_t i = 0; i < count; i++) {
-    bool matched = written[i].expr != NULL;
+    bool matched = written[i].expr != nullptr;
     if (matched ? !MV_ARENA_PUSH(resolver->arena, core->results, written[i], resolver->status)
                 : !add_star_columns(resolver, core, core, &written[i], &matched))
       return false;

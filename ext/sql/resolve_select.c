@@ -3,7 +3,7 @@
 #include "sql/resolver.h"
 
 /* Half a million nodes, which is what the longest text can hold without any expansion. */
-#define MAX_WORK ((int64_t)MV_WORK_PER_NODE * (MV_MAX_SQL_BYTES / 2))
+static constexpr int64_t MAX_WORK = (int64_t)MV_WORK_PER_NODE * (MV_MAX_SQL_BYTES / 2);
 
 bool mv_resolver_charge(mv_resolver *resolver, size_t work) {
   resolver->work += (int64_t)work;
@@ -123,5 +123,5 @@ bool mv_resolve(mv_query *statement, const mv_resolution *resolution, mv_arena *
                 mv_status *status) {
   mv_resolver resolver = {
       .resolution = *resolution, .statement = statement, .arena = arena, .status = status};
-  return mv_resolve_select(&resolver, statement->select, NULL);
+  return mv_resolve_select(&resolver, statement->select, nullptr);
 }

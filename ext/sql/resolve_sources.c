@@ -30,7 +30,7 @@ const char *mv_unique_name(mv_name_list *taken, const char *name, mv_arena *aren
   for (int count = 1; name && is_taken(taken, name); count++)
     name = mv_arena_printf(arena, status, "%.*s:%d", stem, name,
                            count > COUNTED ? count + (int)taken->count : count);
-  return name && MV_ARENA_PUSH(arena, *taken, name, status) ? name : NULL;
+  return name && MV_ARENA_PUSH(arena, *taken, name, status) ? name : nullptr;
 }
 
 /* Seen from outside, a column keeps its name under COLLATE. */
@@ -48,7 +48,7 @@ static bool add_select_columns(mv_resolver *resolver, mv_from *source, const mv_
                    (int)first->results.count, (int)count);
   if (!mv_resolver_charge(resolver, count * (count + MV_WORK_PER_NODE)))
     return false;
-  mv_name_list taken = {0};
+  mv_name_list taken = {};
   for (size_t i = 0; i < count; i++) {
     mv_source_column column = {.typing = {MV_AFFINITY_BLOB, "BINARY", MV_COLLATION_COLUMN}};
     if (!first->opaque || !listed->count)
@@ -57,7 +57,7 @@ static bool add_select_columns(mv_resolver *resolver, mv_from *source, const mv_
     const char *name = listed->count ? listed->items[i] : inner_name(&first->results.items[i]);
     if (mv_same_name(name, "true") || mv_same_name(name, "false"))
       name = mv_arena_printf(resolver->arena, resolver->status, "column%d", (int)i + 1);
-    column.name = name ? mv_unique_name(&taken, name, resolver->arena, resolver->status) : NULL;
+    column.name = name ? mv_unique_name(&taken, name, resolver->arena, resolver->status) : nullptr;
     if (!column.name || !add_column(resolver, source, column))
       return false;
   }
@@ -84,12 +84,12 @@ static bool add_table_columns(mv_resolver *resolver, mv_from *source) {
 /* The table-valued functions whose columns are known. The hidden ones come after "". */
 static const char *const *function_columns(const char *name) {
   static const char *const json[] = {"key",     "value", "type", "atom", "id",   "parent",
-                                     "fullkey", "path",  "",     "json", "root", NULL};
-  static const char *const series[] = {"value", "", "start", "stop", "step", NULL};
+                                     "fullkey", "path",  "",     "json", "root", nullptr};
+  static const char *const series[] = {"value", "", "start", "stop", "step", nullptr};
   if (mv_same_name(name, "json_each") || mv_same_name(name, "json_tree") ||
       mv_same_name(name, "jsonb_each") || mv_same_name(name, "jsonb_tree"))
     return json;
-  return mv_same_name(name, "generate_series") ? series : NULL;
+  return mv_same_name(name, "generate_series") ? series : nullptr;
 }
 
 static bool resolve_function(mv_resolver *resolver, mv_from *source, const char *schema) {
@@ -129,10 +129,10 @@ static bool resolve_view(mv_resolver *resolver, mv_from *source) {
   const mv_from *around = resolver->view;
   resolver->resolution =
       (mv_resolution){.catalog = resolution.catalog,
-                      .schema = mv_same_name(table->schema, "temp") ? NULL : table->schema};
-  resolver->with = NULL;
+                      .schema = mv_same_name(table->schema, "temp") ? nullptr : table->schema};
+  resolver->with = nullptr;
   resolver->view = source;
-  bool resolved = mv_resolve_select(resolver, view->select, NULL);
+  bool resolved = mv_resolve_select(resolver, view->select, nullptr);
   resolver->resolution = resolution;
   resolver->with = with;
   resolver->view = around;
@@ -180,7 +180,7 @@ static bool read_cte(mv_resolver *resolver, mv_from *source, const mv_with *with
 static bool resolve_source(mv_resolver *resolver, mv_from *source, const mv_scope *outer) {
   if (source->select)
     return mv_resolve_select(resolver, source->select, outer) &&
-           add_select_columns(resolver, source, &(mv_name_list){0});
+           add_select_columns(resolver, source, &(mv_name_list){});
   for (const mv_with *with = resolver->with; with && !source->schema; with = with->outer) {
     if (!mv_resolver_charge(resolver, with->select->ctes.count))
       return false;
@@ -198,10 +198,10 @@ bool mv_source_shares(const mv_from *source, const char *name) {
 /* The column of that name in the first of these sources that has it, or may have it. */
 static mv_expr *find_joined(mv_resolver *resolver, mv_from *const *sources, int count,
                             const char *name) {
-  const mv_from *opaque = NULL;
+  const mv_from *opaque = nullptr;
   for (int i = 0, column; i < count; i++) {
     if (!mv_resolver_charge(resolver, sources[i]->columns.count))
-      return NULL;
+      return nullptr;
     if (mv_source_find(sources[i], name, resolver->resolution.renames, &column) && column >= 0)
       return mv_expr_make_column(sources[i], column, resolver->arena, resolver->status);
     if (sources[i]->opaque && !opaque)
@@ -209,7 +209,7 @@ static mv_expr *find_joined(mv_resolver *resolver, mv_from *const *sources, int 
   }
   mv_expr *unknown =
       opaque ? mv_expr_make_column(opaque, MV_COLUMN_UNKNOWN, resolver->arena, resolver->status)
-             : NULL;
+             : nullptr;
   if (unknown)
     unknown->text = name;
   return unknown;

@@ -259,7 +259,7 @@ static inline mv_expr *mv_operand(const mv_expr *expr, size_t index) {
 
 /* NULL for a compound. */
 static inline mv_core *mv_only_core(const mv_select *select) {
-  return select->cores.count == 1 ? select->cores.items[0] : NULL;
+  return select->cores.count == 1 ? select->cores.items[0] : nullptr;
 }
 
 /* What qualifies its columns, or NULL. */

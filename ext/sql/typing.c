@@ -57,7 +57,7 @@ static mv_affinity affinity_of(const mv_expr *expr) {
 static const char *explicit_collation(const mv_expr *expr) {
   if (expr->kind == MV_EXPR_COLLATE)
     return expr->text;
-  const char *found = NULL;
+  const char *found = nullptr;
   for (size_t i = 0; i < expr->operands.count && !found; i++)
     found = explicit_collation(mv_operand(expr, i));
   return found;

@@ -90,7 +90,7 @@ static mv_walk find_kind(void *context, mv_expr *expr) {
 }
 
 const mv_expr *mv_expr_find(const mv_expr *expr, mv_expr_kind kind) {
-  kind_search search = {kind, NULL};
+  kind_search search = {kind, nullptr};
   mv_walk_expr(expr, find_kind, &search);
   return search.found;
 }

@@ -9,7 +9,7 @@ static void unlink_block(mv_block_cache *cache, mv_block *block) {
 }
 
 static mv_block *pin_as_newest(mv_block_cache *cache, mv_block *block) {
-  block->newer = NULL;
+  block->newer = nullptr;
   block->older = cache->newest;
   *(cache->newest ? &cache->newest->newer : &cache->oldest) = block;
   cache->newest = block;
@@ -29,11 +29,11 @@ static void drop(mv_block_cache *cache, mv_block *block) {
 }
 
 mv_block *mv_cache_find(mv_block_cache *cache, uint64_t key) {
-  mv_block *block = cache->chains ? cache->chains[key % CHAINS] : NULL;
+  mv_block *block = cache->chains ? cache->chains[key % CHAINS] : nullptr;
   while (block && block->key != key)
     block = block->next;
   if (!block)
-    return NULL;
+    return nullptr;
   unlink_block(cache, block);
   return pin_as_newest(cache, block);
 }
@@ -47,10 +47,10 @@ mv_block *mv_cache_add(mv_block_cache *cache, uint64_t key, mv_bytes bytes, mv_s
   }
   if (!cache->chains)
     cache->chains = mv_allocate(CHAINS * sizeof(mv_block *), status);
-  mv_block *block = cache->chains ? sqlite3_malloc64(sizeof *block + bytes.size) : NULL;
+  mv_block *block = cache->chains ? sqlite3_malloc64(sizeof *block + bytes.size) : nullptr;
   if (!block) {
     mv_fail_memory(status);
-    return NULL;
+    return nullptr;
   }
   *block = (mv_block){.bytes = {memcpy(block + 1, bytes.data, bytes.size), bytes.size},
                       .key = key,
@@ -63,7 +63,7 @@ mv_block *mv_cache_add(mv_block_cache *cache, uint64_t key, mv_bytes bytes, mv_s
 mv_entries mv_cached_entries(mv_block_cache *cache, mv_block *block, int level_limit,
                              mv_status *status) {
   if (!block->entries.count) {
-    mv_arena arena = {0};
+    mv_arena arena = {};
     mv_entries read = mv_get_directory(block->bytes, MV_MAX_LEVEL, &arena, status);
     size_t size = read.count * sizeof *read.items;
     if (size && MV_RESERVE(block->entries, read.count, status)) {
@@ -77,7 +77,7 @@ mv_entries mv_cached_entries(mv_block_cache *cache, mv_block *block, int level_l
     if (block->entries.items[i].level >= level_limit)
       mv_fail_damaged(status);
   }
-  return mv_ok(status) ? block->entries : (mv_entries){0};
+  return mv_ok(status) ? block->entries : (mv_entries){};
 }
 
 void mv_cache_unpin(mv_block_cache *cache, mv_block *block, bool keep) {
@@ -89,5 +89,5 @@ void mv_cache_free(mv_block_cache *cache) {
   while (cache->oldest)
     drop(cache, cache->oldest);
   sqlite3_free(cache->chains);
-  cache->chains = NULL;
+  cache->chains = nullptr;
 }

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-#define SERIALS ((int64_t)1 << 40)
+static constexpr int64_t SERIALS = (int64_t)1 << 40;
 
 /* With the schema in the key, one attached file cannot pass a block off as another's. */
 static uint64_t cache_key(const mv_block_store *store, uint64_t checksum) {
@@ -23,14 +23,14 @@ static mv_statement prepare(const mv_block_store *store, const char *format, mv_
 
 mv_block *mv_block_load(const mv_block_store *store, mv_reference reference, mv_status *status) {
   uint64_t key = cache_key(store, reference.checksum);
-  mv_block *block = mv_ok(status) ? mv_cache_find(store->cache, key) : NULL;
+  mv_block *block = mv_ok(status) ? mv_cache_find(store->cache, key) : nullptr;
   if (block)
     return block;
   mv_statement select =
       mv_prepare(store->database, status, "SELECT data FROM \"%w\"._mview_blocks WHERE id = ?1",
                  store->schema);
   mv_bind(&select, 1, mv_integer(reference.id));
-  mv_value data = mv_step(&select) ? mv_column_value(&select, 0) : (mv_value){0};
+  mv_value data = mv_step(&select) ? mv_column_value(&select, 0) : (mv_value){};
   mv_bytes bytes = mv_value_bytes(&data);
   if (mv_checksum(bytes) == reference.checksum && mv_seal_holds(bytes))
     block = mv_cache_add(store->cache, key, bytes, status);
@@ -42,8 +42,8 @@ mv_block *mv_block_load(const mv_block_store *store, mv_reference reference, mv_
 
 mv_entries mv_children_load(const mv_block_store *store, const mv_entry *tier, mv_block **pinned,
                             mv_status *status) {
-  *pinned = tier->level ? mv_block_load(store, tier->children, status) : NULL;
-  return *pinned ? mv_cached_entries(store->cache, *pinned, tier->level, status) : (mv_entries){0};
+  *pinned = tier->level ? mv_block_load(store, tier->children, status) : nullptr;
+  return *pinned ? mv_cached_entries(store->cache, *pinned, tier->level, status) : (mv_entries){};
 }
 
 mv_block *mv_block_stage(const mv_block_store *store, mv_bytes bytes, mv_status *status) {

@@ -1,7 +1,6 @@
 #include "store/captures.h"
 
-#define TABLE(name, rest)                                                                          \
-  { name, "CREATE TABLE \"" name "\"" rest, "table", name, 0 }
+#define TABLE(name, rest) {name, "CREATE TABLE \"" name "\"" rest, "table", name, 0}
 
 /* The canary comes first: no writer depends on it, so it is the one to try dropping.
  *
@@ -34,7 +33,7 @@ const char *mv_shared_missing(const mv_site *site) {
   for (size_t i = 0; i < MV_COUNT(shared); i++)
     if (!mv_site_match(site, &shared[i]))
       return shared[i].name;
-  return NULL;
+  return nullptr;
 }
 
 bool mv_shared_create(mv_site *site) {
@@ -61,7 +60,7 @@ bool mv_shared_drop(mv_site *site) {
 static bool is_usable(const mv_site *site, const char *table) {
   for (size_t i = 0; i < MV_COUNT(shared); i++)
     if (strcmp(shared[i].name, table) == 0)
-      return mv_site_match(site, &shared[i]) != NULL;
+      return mv_site_match(site, &shared[i]) != nullptr;
   return false;
 }
 
@@ -104,11 +103,11 @@ bool mv_capture_row_read(mv_site *site, int64_t id, mv_capture_row *row) {
 }
 
 mv_capture_rows mv_capture_rows_read(mv_site *site) {
-  mv_capture_rows rows = {0};
+  mv_capture_rows rows = {};
   if (!is_usable(site, "_mview_tables"))
     return rows;
   mv_statement all =
-      keyed(site, "SELECT id, shard_rows, key_index FROM \"%w\"._mview_tables", (mv_value){0});
+      keyed(site, "SELECT id, shard_rows, key_index FROM \"%w\"._mview_tables", (mv_value){});
   while (mv_step(&all))
     (void)MV_ARENA_PUSH(site->arena, rows, capture_row(site, &all), site->status);
   mv_finish(&all);

@@ -43,17 +43,17 @@ static const mv_table *table_in(live_catalog *self, const char *schema, const ch
       return table;
   }
   const mv_table *table = mv_table_describe(self->database, schema, name, self->arena, status);
-  return table && MV_ARENA_PUSH(self->arena, self->tables, table, status) ? table : NULL;
+  return table && MV_ARENA_PUSH(self->arena, self->tables, table, status) ? table : nullptr;
 }
 
 static const mv_table *find_table(mv_catalog *catalog, const char *schema, const char *name,
                                   mv_status *status) {
   live_catalog *self = (live_catalog *)catalog;
   if (!mv_ok(status))
-    return NULL;
+    return nullptr;
   if (mv_same_name(schema, "main"))
     return table_in(self, "main", name, status);
-  const mv_table *table = NULL;
+  const mv_table *table = nullptr;
   if (read_schemas(self, status))
     for (size_t i = 0; !table && i < self->schemas.count; i++)
       if (!schema || mv_same_name(schema, self->schemas.items[i]))
@@ -64,7 +64,7 @@ static const mv_table *find_table(mv_catalog *catalog, const char *schema, const
 /* As SQLite chooses: an exact count of arguments before an open one. */
 static overload *best_overload(live_catalog *self, const char *name, int64_t argument_count,
                                bool built_in) {
-  overload *best = NULL;
+  overload *best = nullptr;
   for (size_t i = 0; i < self->overloads.count; i++) {
     overload *candidate = &self->overloads.items[i];
     if (candidate->function.built_in != built_in || !mv_same_name(candidate->name, name))
@@ -127,15 +127,15 @@ static const mv_function *find_function(mv_catalog *catalog, const char *name, i
                                         mv_status *status) {
   live_catalog *self = (live_catalog *)catalog;
   if (!mv_ok(status) || !read_overloads(self, status))
-    return NULL;
+    return nullptr;
   const overload *own = best_overload(self, name, argument_count, true);
   const overload *added = best_overload(self, name, argument_count, false);
   if (!added)
-    return own ? &own->function : NULL;
+    return own ? &own->function : nullptr;
   mv_function *function = MV_NEW(self->arena, mv_function, 1, status);
   if (function) {
     *function = added->function;
-    function->overrides = own != NULL;
+    function->overrides = own != nullptr;
   }
   return function;
 }
@@ -150,7 +150,7 @@ static bool trusts_schema(mv_catalog *catalog) {
 mv_catalog *mv_catalog_open(mv_database *database, mv_arena *arena, mv_status *status) {
   live_catalog *self = MV_NEW(arena, live_catalog, 1, status);
   if (!self)
-    return NULL;
+    return nullptr;
   *self = (live_catalog){
       .base = {find_table, find_function, trusts_schema}, .database = database, .arena = arena};
   return &self->base;

@@ -14,7 +14,7 @@ static void put_string(mv_buffer *buffer, const char *text) {
 }
 
 static void put_maybe(mv_buffer *buffer, const char *text) {
-  mv_put_byte(buffer, text != NULL);
+  mv_put_byte(buffer, text != nullptr);
   if (text)
     put_string(buffer, text);
 }
@@ -84,7 +84,7 @@ static const char *get_string(decoder *self) {
 }
 
 static const char *get_maybe(decoder *self) {
-  return mv_get_byte(self->reader) ? get_string(self) : NULL;
+  return mv_get_byte(self->reader) ? get_string(self) : nullptr;
 }
 
 static void get_column(decoder *self, mv_column *column) {
@@ -119,7 +119,7 @@ const mv_table *mv_get_table(mv_reader *reader, const char *schema, mv_arena *ar
   decoder self = {reader, arena, status};
   mv_table *table = MV_NEW(arena, mv_table, 1, status);
   if (!table)
-    return NULL;
+    return nullptr;
   table->schema = mv_arena_copy(arena, schema, strlen(schema), status);
   table->name = get_string(&self);
   table->sql = get_string(&self);
@@ -139,5 +139,5 @@ const mv_table *mv_get_table(mv_reader *reader, const char *schema, mv_arena *ar
   for (int i = 0; indexes && i < table->index_count; i++)
     get_index(&self, &indexes[i], table->column_count);
   table->indexes = indexes;
-  return mv_ok(status) && mv_reader_check(reader, status) ? table : NULL;
+  return mv_ok(status) && mv_reader_check(reader, status) ? table : nullptr;
 }

@@ -59,12 +59,12 @@ static const char *generating_expression(description *self, mv_token before, mv_
     if (mv_token_is(token, "AS") && mv_token_is(open, "("))
       return text_between(self, open, mv_token_closing(open), false);
   }
-  return NULL;
+  return nullptr;
 }
 
 static const char *upper_case(description *self, const char *text) {
   char *copy = mv_arena_copy(self->arena, text, text ? strlen(text) : 0, self->status);
-  return copy ? mv_to_upper(copy) : NULL;
+  return copy ? mv_to_upper(copy) : nullptr;
 }
 
 static mv_affinity affinity_of(const description *self, const char *type) {
@@ -75,11 +75,11 @@ static mv_affinity affinity_of(const description *self, const char *type) {
 
 static const char *column_collation(description *self, const char *column) {
   if (!mv_ok(self->status))
-    return NULL;
+    return nullptr;
   sqlite3 *handle = mv_database_handle(self->database);
-  const char *collation = NULL;
+  const char *collation = nullptr;
   int code = sqlite3_table_column_metadata(handle, self->table->schema, self->table->name, column,
-                                           NULL, &collation, NULL, NULL, NULL);
+                                           nullptr, &collation, nullptr, nullptr, nullptr);
   if (code != SQLITE_OK)
     mv_fail_sqlite(handle, code, self->status);
   return upper_case(self, collation);
@@ -94,7 +94,7 @@ static mv_statement pragma(description *self, const char *name, const char *argu
 static void read_columns(description *self) {
   enum { NAME = 1, TYPE, NOT_NULL, DEFAULT, KEY, HIDDEN };
   mv_table *table = self->table;
-  MV_LIST(mv_column) columns = {0};
+  MV_LIST(mv_column) columns = {};
   mv_token before = list_opening(table->sql);
   mv_statement rows = pragma(self, "table_xinfo", table->name);
   while (mv_step(&rows)) {
@@ -119,11 +119,11 @@ static void read_columns(description *self) {
 
 static void read_terms(description *self, mv_index *index) {
   enum { COLUMN = 1, COLLATION = 4, IS_TERM };
-  const char *sql = NULL;
+  const char *sql = nullptr;
   for (size_t i = 0; i < self->index_statements.count; i++)
     if (mv_same_name(self->index_statements.items[i].name, index->name))
       sql = self->index_statements.items[i].sql;
-  MV_LIST(mv_index_term) terms = {0};
+  MV_LIST(mv_index_term) terms = {};
   mv_token before = list_opening(sql);
   mv_statement rows = pragma(self, "index_xinfo", index->name);
   while (mv_step(&rows) && mv_column_integer(&rows, IS_TERM)) {
@@ -155,7 +155,7 @@ static void read_indexes(description *self) {
   mv_table *table = self->table;
   if (!self->index_statements.count && !table->without_rowid)
     return;
-  MV_LIST(mv_index) indexes = {0};
+  MV_LIST(mv_index) indexes = {};
   mv_statement rows = pragma(self, "index_list", table->name);
   while (mv_step(&rows)) {
     const char *origin = mv_column_string(&rows, ORIGIN, self->arena);
@@ -177,7 +177,7 @@ static void read_indexes(description *self) {
 static const char *name_of_rowid(const mv_table *table) {
   static const char *const names[] = {"rowid", "_rowid_", "oid"};
   if (table->without_rowid)
-    return NULL;
+    return nullptr;
   for (size_t i = 0; i < MV_COUNT(names); i++) {
     bool taken = false;
     for (int column = 0; column < table->column_count; column++)
@@ -185,7 +185,7 @@ static const char *name_of_rowid(const mv_table *table) {
     if (!taken)
       return names[i];
   }
-  return table->rowid_column < 0 ? NULL : table->columns[table->rowid_column].name;
+  return table->rowid_column < 0 ? nullptr : table->columns[table->rowid_column].name;
 }
 
 static void read_statements(description *self, const char *name) {
@@ -218,12 +218,12 @@ const mv_table *mv_table_describe(mv_database *database, const char *schema, con
                                   mv_arena *arena, mv_status *status) {
   mv_table *table = MV_NEW(arena, mv_table, 1, status);
   if (!table)
-    return NULL;
+    return nullptr;
   *table = (mv_table){.schema = schema, .rowid_column = -1};
   description self = {.database = database, .arena = arena, .status = status, .table = table};
   read_statements(&self, name);
   if (!mv_ok(status) || !table->name || !table->sql)
-    return NULL;
+    return nullptr;
   if (table->kind != MV_TABLE_ORDINARY)
     return table;
   for (mv_token token = mv_token_closing(list_opening(table->sql)); token.kind != MV_TOKEN_END;
@@ -234,7 +234,7 @@ const mv_table *mv_table_describe(mv_database *database, const char *schema, con
   read_columns(&self);
   read_indexes(&self);
   if (!mv_ok(status))
-    return NULL;
+    return nullptr;
   table->rowid_name = name_of_rowid(table);
   return table;
 }

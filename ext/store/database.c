@@ -37,9 +37,8 @@ typedef struct anchor_table {
   mv_database *database;
 } anchor_table;
 
-static int anchor_connect(sqlite3 *handle, void *database, int argc, const char *const *argv,
-                          sqlite3_vtab **table, char **error) {
-  (void)argc, (void)argv, (void)error;
+static int anchor_connect(sqlite3 *handle, void *database, int, const char *const *,
+                          sqlite3_vtab **table, char **) {
   int code = sqlite3_declare_vtab(handle, "CREATE TABLE x(nothing_here)");
   if (code != SQLITE_OK)
     return code;
@@ -60,7 +59,7 @@ static int anchor_disconnect(sqlite3_vtab *table) {
     entry->orphaned = entry->busy;
     if (!entry->busy) {
       sqlite3_stmt *handle = entry->handle;
-      *entry = (struct mv_cached_statement){0};
+      *entry = (struct mv_cached_statement){};
       sqlite3_finalize(handle);
     }
   }
@@ -69,8 +68,7 @@ static int anchor_disconnect(sqlite3_vtab *table) {
 }
 
 /* Naming the table connects it; no plan for reading it is ever offered. */
-static int anchor_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
-  (void)table, (void)plan;
+static int anchor_best_index(sqlite3_vtab *, sqlite3_index_info *) {
   return SQLITE_CONSTRAINT;
 }
 
@@ -85,8 +83,7 @@ typedef struct pending_job {
   mv_status *status;
 } pending_job;
 
-static void run_job(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  (void)argc;
+static void run_job(sqlite3_context *call, int, sqlite3_value **argv) {
   const pending_job *job = sqlite3_value_pointer(argv[0], JOB);
   if (!job)
     return;
@@ -104,18 +101,18 @@ static void release(void *pointer) {
 mv_database *mv_database_open(sqlite3 *handle, mv_status *status) {
   mv_database *database = mv_allocate(sizeof *database, status);
   if (!database)
-    return NULL;
+    return nullptr;
   database->handle = handle;
   database->references = 2;
   int code = sqlite3_create_module_v2(handle, ANCHOR, &anchor_module, database, release);
   if (code == SQLITE_OK)
-    code = sqlite3_create_function(handle, JOB, 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, run_job,
-                                   NULL, NULL);
+    code = sqlite3_create_function(handle, JOB, 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr,
+                                   run_job, nullptr, nullptr);
   if (code == SQLITE_OK)
     return database;
   mv_fail_sqlite(handle, code, status);
   release(database);
-  return NULL;
+  return nullptr;
 }
 
 void mv_database_free(mv_database *database) {
@@ -133,7 +130,7 @@ bool mv_fail_sqlite(sqlite3 *handle, int code, mv_status *status) {
 }
 
 static bool fail_running(mv_database *database, sqlite3 *handle, int code, mv_status *status) {
-  if (database && sqlite3_txn_state(handle, NULL) != SQLITE_TXN_WRITE)
+  if (database && sqlite3_txn_state(handle, nullptr) != SQLITE_TXN_WRITE)
     database->failures_outside_writing++;
   return mv_fail_sqlite(handle, code, status);
 }
@@ -145,18 +142,18 @@ uint64_t mv_database_rollbacks(const mv_database *database) {
 /* A free entry, or the idle one that was used longest ago. NULL if nothing may be cached. */
 static struct mv_cached_statement *make_room(mv_database *database, mv_status *status) {
   if (!database->anchored) {
-    sqlite3_stmt *probe = NULL;
+    sqlite3_stmt *probe = nullptr;
     int code =
-        sqlite3_prepare_v2(database->handle, "PRAGMA table_info(" ANCHOR ")", -1, &probe, NULL);
+        sqlite3_prepare_v2(database->handle, "PRAGMA table_info(" ANCHOR ")", -1, &probe, nullptr);
     if (code == SQLITE_NOMEM)
       mv_fail_memory(status);
     sqlite3_finalize(probe);
     if (!database->anchored)
-      return NULL;
+      return nullptr;
   }
   if (database->used < CACHE_SIZE)
     return &database->entries[database->used++];
-  struct mv_cached_statement *oldest = NULL;
+  struct mv_cached_statement *oldest = nullptr;
   for (size_t i = 0; i < CACHE_SIZE; i++) {
     struct mv_cached_statement *entry = &database->entries[i];
     if (!entry->busy && (!oldest || entry->last_use < oldest->last_use))
@@ -184,7 +181,7 @@ mv_statement mv_prepare_text(mv_database *database, mv_status *status, const cha
       return lend(database, entry, status);
   }
   int code = sqlite3_prepare_v3(database->handle, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                &statement.handle, NULL);
+                                &statement.handle, nullptr);
   if (code != SQLITE_OK) {
     mv_fail_sqlite(database->handle, code, status);
     return statement;
@@ -235,7 +232,7 @@ mv_value mv_column_value(mv_statement *statement, int column) {
   if (mv_value_read(sqlite3_column_value(statement->handle, column), &value))
     return value;
   mv_fail_memory(statement->status);
-  return (mv_value){0};
+  return (mv_value){};
 }
 
 int64_t mv_column_integer(mv_statement *statement, int column) {
@@ -244,12 +241,12 @@ int64_t mv_column_integer(mv_statement *statement, int column) {
 
 const char *mv_column_string(mv_statement *statement, int column, mv_arena *arena) {
   if (sqlite3_column_type(statement->handle, column) == SQLITE_NULL)
-    return NULL;
+    return nullptr;
   const char *text = (const char *)sqlite3_column_text(statement->handle, column);
   if (text)
     return mv_arena_copy(arena, text, strlen(text), statement->status);
   mv_fail_memory(statement->status);
-  return NULL;
+  return nullptr;
 }
 
 bool mv_finish(mv_statement *statement) {
@@ -261,7 +258,7 @@ bool mv_finish(mv_statement *statement) {
   } else {
     sqlite3_finalize(statement->handle);
     if (entry)
-      *entry = (struct mv_cached_statement){0};
+      *entry = (struct mv_cached_statement){};
   }
   *statement = (mv_statement){.status = statement->status};
   return mv_ok(statement->status);
@@ -286,7 +283,7 @@ bool mv_execute(mv_database *database, mv_status *status, const char *format, ..
   va_start(arguments, format);
   char *sql = sqlite3_vmprintf(format, arguments);
   va_end(arguments);
-  int code = sql ? sqlite3_exec(database->handle, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
+  int code = sql ? sqlite3_exec(database->handle, sql, nullptr, nullptr, nullptr) : SQLITE_NOMEM;
   sqlite3_free(sql);
   return code == SQLITE_OK || fail_running(database, database->handle, code, status);
 }
@@ -314,14 +311,14 @@ int mv_database_encoding(mv_database *database, mv_status *status) {
   if (database->known_utf8)
     return SQLITE_UTF8;
   mv_statement probe = mv_prepare_text(database, status, "SELECT CAST('a' AS BLOB)");
-  mv_value letter = mv_step(&probe) ? mv_column_value(&probe, 0) : (mv_value){0};
+  mv_value letter = mv_step(&probe) ? mv_column_value(&probe, 0) : (mv_value){};
   int encoding = letter.size < 2 ? SQLITE_UTF8 : letter.data[0] ? SQLITE_UTF16LE : SQLITE_UTF16BE;
   database->known_utf8 = mv_finish(&probe) && encoding == SQLITE_UTF8;
   return encoding;
 }
 
 bool mv_database_is_writing(const mv_database *database) {
-  for (sqlite3_stmt *statement = sqlite3_next_stmt(database->handle, NULL); statement;
+  for (sqlite3_stmt *statement = sqlite3_next_stmt(database->handle, nullptr); statement;
        statement = sqlite3_next_stmt(database->handle, statement)) {
     if (sqlite3_stmt_busy(statement) && !sqlite3_stmt_readonly(statement))
       return true;
@@ -339,7 +336,7 @@ bool mv_atomically(mv_database *database, const char *schema, const char *table,
       mv_prepare(database, status, "INSERT INTO \"%w\".\"%w\"(rowid) SELECT 0 WHERE " JOB "(?1)",
                  schema, table);
   if (mv_ok(status))
-    sqlite3_bind_pointer(statement.handle, 1, &pending, JOB, NULL);
+    sqlite3_bind_pointer(statement.handle, 1, &pending, JOB, nullptr);
   mv_run(&statement);
   sqlite3_set_last_insert_rowid(database->handle, last_rowid);
   return mv_ok(status);

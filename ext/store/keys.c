@@ -14,7 +14,7 @@ mv_value mv_column_key(mv_database *database, mv_statement *statement, int colum
       encoding == SQLITE_UTF16LE ? sqlite3_value_text16le(value) : sqlite3_value_text16be(value);
   if (!text)
     mv_fail_memory(status);
-  return text ? mv_value_keep(mv_text(text, size), arena, status) : (mv_value){0};
+  return text ? mv_value_keep(mv_text(text, size), arena, status) : (mv_value){};
 }
 
 void mv_bind_key(mv_database *database, mv_statement *statement, int parameter, mv_value key) {
@@ -25,7 +25,7 @@ void mv_bind_key(mv_database *database, mv_statement *statement, int parameter, 
     return;
   }
   /* SQLite removes one byte-order mark, and the key may begin with its own. */
-  mv_buffer text = {0};
+  mv_buffer text = {};
   mv_put_text(&text, encoding == SQLITE_UTF16LE ? "\xff\xfe" : "\xfe\xff");
   mv_put(&text, key.data, key.size);
   if (mv_buffer_check(&text, statement->status)) {
@@ -42,7 +42,7 @@ mv_value mv_key_value(mv_database *database, mv_value key, mv_arena *arena, mv_s
     return key;
   mv_statement echo = mv_prepare_text(database, status, "SELECT ?1");
   mv_bind_key(database, &echo, 1, key);
-  key = mv_step(&echo) ? mv_value_keep(mv_column_value(&echo, 0), arena, status) : (mv_value){0};
+  key = mv_step(&echo) ? mv_value_keep(mv_column_value(&echo, 0), arena, status) : (mv_value){};
   mv_finish(&echo);
   return key;
 }

@@ -56,7 +56,7 @@ static mv_object *find(const mv_site *site, const char *name) {
   for (size_t i = 0; name && *name && i < site->objects.count; i++)
     if (strcmp(site->objects.items[i].name, name) == 0)
       return &site->objects.items[i];
-  return NULL;
+  return nullptr;
 }
 
 const mv_object *mv_site_find(const mv_site *site, const char *name) {
@@ -65,7 +65,7 @@ const mv_object *mv_site_find(const mv_site *site, const char *name) {
 
 const mv_object *mv_site_match(const mv_site *site, const mv_object *expected) {
   const mv_object *stored = find(site, expected->name);
-  return stored && expected->sql && strcmp(stored->sql, expected->sql) == 0 ? stored : NULL;
+  return stored && expected->sql && strcmp(stored->sql, expected->sql) == 0 ? stored : nullptr;
 }
 
 bool mv_object_belongs(const mv_object *object, const mv_owner *owner) {
@@ -75,7 +75,7 @@ bool mv_object_belongs(const mv_object *object, const mv_owner *owner) {
 bool mv_object_owner(const mv_object *object, mv_owner_kind kind, int64_t *id) {
   if (!has_owner(name_of(object)))
     return false;
-  *id = (int64_t)strtoull(object->name + ID_AT, NULL, 10);
+  *id = (int64_t)strtoull(object->name + ID_AT, nullptr, 10);
   mv_owner owner = mv_owner_of(kind, *id);
   return mv_object_belongs(object, &owner);
 }

@@ -14,7 +14,7 @@ static bool change(const mv_shard_store *store, const char *format, mv_value fir
   return mv_run(&statement);
 }
 
-static const mv_value no_key = {0};
+static const mv_value no_key = {};
 
 bool mv_marks_read(const mv_shard_store *store, mv_key_list *marks, mv_arena *arena,
                    mv_status *status) {

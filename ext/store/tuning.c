@@ -21,7 +21,7 @@ static bool has_history(mv_database *database, mv_status *status) {
 
 mv_saved_shapes mv_shapes_read(mv_database *database, int most, mv_arena *arena,
                                mv_status *status) {
-  mv_saved_shapes shapes = {0};
+  mv_saved_shapes shapes = {};
   if (!has_history(database, status))
     return shapes;
   mv_statement statement = mv_prepare_text(
@@ -70,7 +70,7 @@ bool mv_shapes_trim(mv_database *database, int64_t horizon, int most, mv_status 
 }
 
 mv_tuned_views mv_tuned_read(mv_database *database, mv_arena *arena, mv_status *status) {
-  mv_tuned_views views = {0};
+  mv_tuned_views views = {};
   mv_statement statement = mv_prepare_text(
       database, status,
       "SELECT schema, name, " BOUNDED("bytes") ", last_used FROM main._mview_tuned ORDER BY name");

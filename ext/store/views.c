@@ -43,13 +43,13 @@ bool mv_storage_drop(const mv_record_store *store, mv_status *status) {
 
 mv_records mv_records_find(const mv_record_store *store, mv_record_field field, mv_value value,
                            mv_arena *arena, mv_status *status) {
-  mv_records records = {0};
+  mv_records records = {};
   mv_statement select =
       mv_prepare(store->database, status, "SELECT * FROM \"%w\"._mview_views WHERE %s = ?1",
                  store->schema, field_names[field]);
   mv_bind(&select, 1, value);
   while (mv_step(&select)) {
-    mv_record record = {0};
+    mv_record record = {};
     for (int i = 0; i < MV_RECORD_FIELDS && i < sqlite3_column_count(select.handle); i++)
       record.fields[i] = mv_value_keep(mv_column_value(&select, i), arena, status);
     /* Block ids are made from it, so an id that we could not have given out is no record. */
@@ -57,13 +57,13 @@ mv_records mv_records_find(const mv_record_store *store, mv_record_field field, 
     if (id > 0 && id < 1 << 21)
       (void)MV_ARENA_PUSH(arena, records, record, status);
   }
-  return mv_finish(&select) ? records : (mv_records){0};
+  return mv_finish(&select) ? records : (mv_records){};
 }
 
 mv_record mv_record_find(const mv_record_store *store, mv_record_field field, mv_value value,
                          mv_arena *arena, mv_status *status) {
   mv_records records = mv_records_find(store, field, value, arena, status);
-  return records.count ? records.items[0] : (mv_record){0};
+  return records.count ? records.items[0] : (mv_record){};
 }
 
 bool mv_has_records(const mv_record_store *store, mv_status *status) {

@@ -36,7 +36,7 @@ static inline int64_t mv_record_integer(const mv_record *record, mv_record_field
 }
 
 static inline const char *mv_record_text(const mv_record *record, mv_record_field field) {
-  return record->fields[field].type == MV_TEXT ? (const char *)record->fields[field].data : NULL;
+  return record->fields[field].type == MV_TEXT ? (const char *)record->fields[field].data : nullptr;
 }
 
 static inline mv_bytes mv_record_bytes(const mv_record *record, mv_record_field field) {

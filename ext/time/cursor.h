@@ -54,7 +54,7 @@ bool mv_word_is(mv_bytes word, const char *wanted);
 /* A run of digits, as a number that stops growing at `ceiling`. -1 if there is no digit. */
 int64_t mv_cursor_digits(mv_cursor *cursor, int64_t ceiling);
 
-#define MV_DECIMAL_SCALE 1000000000000000000
+static constexpr int64_t MV_DECIMAL_SCALE = 1000000000000000000;
 
 /* The magnitude is whole + fraction / MV_DECIMAL_SCALE. */
 typedef struct mv_decimal {

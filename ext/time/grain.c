@@ -7,8 +7,8 @@
 #include "time/cursor.h"
 
 /* Each is longer than any use, and bounds the arithmetic in bucket.c. */
-#define LONGEST ((int64_t)10000 * MV_MEAN_YEAR)
-#define LONGEST_FRACTIONAL ((int64_t)10 * MV_MEAN_YEAR)
+static constexpr int64_t LONGEST = (int64_t)10000 * MV_MEAN_YEAR;
+static constexpr int64_t LONGEST_FRACTIONAL = (int64_t)10 * MV_MEAN_YEAR;
 
 #define UNIT_NAMES "ns, us, ms, s, m (minutes), h, d, w, mo (months), q or y"
 static const char malformed[] = "is not valid; write a number and a unit, like '15m' or '1 day'. "
@@ -46,7 +46,7 @@ static const mv_grain *find_unit(mv_bytes word) {
         return &duration_units[i].one;
     }
   }
-  return NULL;
+  return nullptr;
 }
 
 /* Each function that gives text gives NULL, or what is wrong. */
@@ -69,7 +69,7 @@ static const char *multiply(const mv_grain *unit, const mv_decimal *count, mv_gr
   *product = (mv_grain){unit->kind == MV_GRAIN_WEEKS && billionths ? MV_GRAIN_FIXED : unit->kind,
                         {seconds + nanoseconds / MV_BILLION, (int32_t)(nanoseconds % MV_BILLION)},
                         whole * unit->months + billionths * unit->months / MV_BILLION};
-  return NULL;
+  return nullptr;
 }
 
 static const char *read_term(mv_cursor *cursor, bool first, mv_grain *term) {
@@ -92,7 +92,7 @@ static const char *read_text(mv_bytes text, mv_grain *sum) {
   mv_cursor cursor = mv_cursor_trimmed(text);
   const char *fault = read_term(&cursor, true, sum);
   while (!fault && !mv_cursor_done(&cursor) && sum->length.seconds <= LONGEST) {
-    mv_grain term = {0};
+    mv_grain term = {};
     fault = read_term(&cursor, false, &term);
     if (!fault && (term.kind == MV_GRAIN_MONTHS) != (sum->kind == MV_GRAIN_MONTHS))
       fault = "mixes months with units of a fixed length; use one or the other";
@@ -107,11 +107,11 @@ static const char *read_number(const mv_value *value, mv_grain *grain) {
   *grain = (mv_grain){MV_GRAIN_FIXED, time.instant, 0};
   if (mv_value_double(value) < 0)
     return negative;
-  return time.form & MV_FORMS_TIMED ? NULL : too_long;
+  return time.form & MV_FORMS_TIMED ? nullptr : too_long;
 }
 
 static const char *read_duration(const mv_value *value, mv_grain *grain) {
-  *grain = (mv_grain){0};
+  *grain = (mv_grain){};
   const char *fault = malformed;
   if (mv_is_number(value))
     fault = read_number(value, grain);

@@ -7,9 +7,9 @@
 #include <math.h>
 
 /* As in SQLite, Julian days run from 4714 BC to the end of 9999. */
-#define JULIAN_LIMIT 5373484.5
-#define JULIAN_MILLISECONDS_AT_1970 ((int64_t)210866760000000)
-#define MILLISECONDS_IN_DAY 86400000.0
+static constexpr double JULIAN_LIMIT = 5373484.5;
+static constexpr int64_t JULIAN_MILLISECONDS_AT_1970 = 210866760000000;
+static constexpr double MILLISECONDS_IN_DAY = 86400000.0;
 
 enum { DIGITS_THAT_ALWAYS_FIT = 18 }; /* in an int64 */
 
@@ -234,7 +234,7 @@ const char *mv_time_fault(const mv_value *value, mv_unit unit) {
 
 bool mv_fail_value(mv_status *status, const char *subject, const mv_value *value,
                    const char *fault) {
-  mv_buffer quoted = {0};
+  mv_buffer quoted = {};
   mv_put_quoted(&quoted, value);
   const char *text = mv_buffer_text(&quoted, status);
   if (text)

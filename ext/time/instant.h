@@ -11,7 +11,7 @@ typedef struct mv_instant {
 } mv_instant;
 
 /* Every readable time lies within this many seconds of 1970, so sums of a few cannot overflow. */
-#define MV_SECONDS_LIMIT ((int64_t)1 << 50)
+static constexpr int64_t MV_SECONDS_LIMIT = (int64_t)1 << 50;
 
 /* Before and after every readable time and every bucket boundary. */
 #define MV_DAWN ((mv_instant){-4 * MV_SECONDS_LIMIT, 0})
@@ -86,7 +86,7 @@ typedef struct mv_time {
 } mv_time;
 
 /* Without a stated unit, a number of this size (the year 5138) is taken for a mistake. */
-#define MV_UNSTATED_LIMIT ((int64_t)100000000000)
+static constexpr int64_t MV_UNSTATED_LIMIT = 100000000000;
 
 /* mv_time_read() without its inlined common case. */
 mv_time mv_time_read_any(const mv_value *value, mv_unit unit);

@@ -56,7 +56,7 @@ static bool read_change(mv_cursor *cursor, mv_rule_change *change) {
 }
 
 bool mv_rule_parse(mv_bytes text, mv_rule *rule) {
-  *rule = (mv_rule){0};
+  *rule = (mv_rule){};
   mv_cursor cursor = mv_cursor_trimmed(text);
   if (!skip_name(&cursor) || !read_offset(&cursor, &rule->standard))
     return false;

@@ -13,8 +13,8 @@
  * up whole cycles earlier. The margins keep both ends of each span of the cycle inside the table.
  */
 enum { MARGIN_YEARS = 50, RULE_YEARS = MARGIN_YEARS + 400 + MARGIN_YEARS };
-#define CYCLE ((int64_t)MV_DAYS_IN_400_YEARS * MV_DAY)
-#define FOREVER (8 * MV_SECONDS_LIMIT)
+static constexpr int64_t CYCLE = (int64_t)MV_DAYS_IN_400_YEARS * MV_DAY;
+static constexpr int64_t FOREVER = 8 * MV_SECONDS_LIMIT;
 
 typedef struct transition {
   int64_t time;
@@ -119,18 +119,18 @@ static bool read_footer(const mv_reader *reader, mv_rule *rule) {
 const mv_zone *mv_zone_decode(mv_bytes file, mv_arena *arena, mv_status *status) {
   mv_reader reader = mv_reader_of(file);
   block block;
-  mv_rule rule = {0};
+  mv_rule rule = {};
   if (!read_block(&reader, 4, &block) ||
       (block.version && !(read_block(&reader, 8, &block) && read_footer(&reader, &rule))))
-    return NULL;
+    return nullptr;
   /* The right/ zones count leap seconds, which Unix time does not. */
   if (block.has_leap_seconds)
-    return NULL;
+    return nullptr;
   size_t capacity = 1 + block.time_types.size + (rule.has_summer ? 2 * RULE_YEARS : 0);
   mv_zone *zone = mv_arena_allocate(arena, sizeof *zone + capacity * sizeof(transition), status);
   int64_t last = INT64_MIN;
   if (!zone || !add_block(zone, &block, &last))
-    return NULL;
+    return nullptr;
   zone->cycle_start = FOREVER;
   if (rule.has_summer)
     add_rule(zone, &rule, last < -MV_SECONDS_LIMIT ? -MV_SECONDS_LIMIT : last);

@@ -60,10 +60,10 @@ static const mv_zone *load_file(const char *folder, const char *name, mv_arena *
                                 mv_status *status) {
   char *path = mv_arena_printf(arena, status, "%s/%s", folder, name);
   if (!path)
-    return NULL;
-  mv_buffer content = {0};
+    return nullptr;
+  mv_buffer content = {};
   read_file(path, path + strlen(folder) + 1, &content);
-  const mv_zone *zone = NULL;
+  const mv_zone *zone = nullptr;
   if (mv_buffer_check(&content, status))
     zone = mv_zone_decode(mv_buffer_bytes(&content), arena, status);
   if (!zone && content.size)
@@ -82,12 +82,12 @@ static const mv_zone *load_file(const char *folder, const char *name, mv_arena *
 
 const mv_zone *mv_zone_load(const char *name, mv_arena *arena, mv_status *status) {
   if (sqlite3_stricmp(name, "UTC") == 0 || sqlite3_stricmp(name, "Etc/UTC") == 0)
-    return NULL;
+    return nullptr;
   if (!is_zone_name(name)) {
     mv_value text = mv_string(name);
     mv_fail_value(status, "the time zone", &text,
                   "is not an IANA name; use one such as 'America/New_York' or 'UTC'");
-    return NULL;
+    return nullptr;
   }
   const char *folder = getenv("TZDIR");
   return load_file(folder && *folder ? folder : "/usr/share/zoneinfo", name, arena, status);

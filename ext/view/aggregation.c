@@ -63,7 +63,7 @@ static mv_aggregate_call describe_call(const gathering *gather, const mv_expr *e
 }
 
 bool mv_read_parameter(const mv_aggregate_call *call, mv_value *parameter, mv_status *status) {
-  *parameter = (mv_value){0};
+  *parameter = (mv_value){};
   if (!call->aggregate->check_parameter)
     return true;
   if (!mv_expr_literal(mv_operand(call->expr, (size_t)call->argument_count), parameter))
@@ -87,7 +87,7 @@ int mv_find_call(const mv_aggregation *aggregation, const mv_expr *expr) {
 static mv_walk gather_call(void *context, mv_expr *expr) {
   const gathering *gather = context;
   mv_aggregation *aggregation = gather->aggregation;
-  aggregation->has_window |= expr->window != NULL;
+  aggregation->has_window |= expr->window != nullptr;
   if (!is_aggregate_call(expr, gather->registry))
     return MV_WALK_ON;
   if (mv_find_call(aggregation, expr) >= 0)
@@ -138,7 +138,7 @@ static bool gather_groups(gathering *gather) {
 
 static bool sort_terms(gathering *gather, const mv_expr *condition) {
   mv_aggregation *aggregation = gather->aggregation;
-  mv_exprs terms = {0};
+  mv_exprs terms = {};
   if (!mv_walk_expr(condition, refuse_aggregate, gather) ||
       !mv_split_conjuncts(condition, &terms, gather->arena, gather->status))
     return false;

@@ -52,7 +52,7 @@ void mv_put_cells_subquery(mv_buffer *out, const char *function, const char *arg
                            const mv_typing *typings, size_t count) {
   mv_put_text(out, "(SELECT ");
   for (size_t i = 0; i < count; i++) {
-    mv_put_cells_column(out, NULL, i, typings[i].affinity);
+    mv_put_cells_column(out, nullptr, i, typings[i].affinity);
     if (!mv_is_binary(typings[i].collation))
       mv_put_format(out, " COLLATE \"%w\"", typings[i].collation);
     mv_put_format(out, " AS v%d, ", (int)i);

@@ -79,13 +79,13 @@ static bool refuse_clock(const mv_expr *call, const char *word, mv_status *statu
 
 bool mv_vet_clock(const mv_expr *call, mv_status *status) {
   enum { MOST_STEPS = 16 };
-  static const char *const times[] = {"now", "subsec", "subsecond", NULL};
-  static const char *const modifiers[] = {"localtime", "utc", NULL};
+  static const char *const times[] = {"now", "subsec", "subsecond", nullptr};
+  static const char *const modifiers[] = {"localtime", "utc", nullptr};
   int position = time_position(call);
   if (position < 0)
     return true;
   if (call->operands.count <= (size_t)position)
-    return refuse_clock(call, NULL, status);
+    return refuse_clock(call, nullptr, status);
   for (size_t i = (size_t)position; i < call->operands.count; i++) {
     bool is_time = i == (size_t)position || mv_is_call(call, "timediff");
     word_search search = {.words = is_time ? times : modifiers, .steps_left = MOST_STEPS};

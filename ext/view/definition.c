@@ -8,7 +8,7 @@ static const char *unwrap(const char *text, mv_arena *arena, mv_status *status) 
   enum { MOST_PARENTHESES = 4 };
   if (strlen(text) > MV_MAX_SQL_BYTES) {
     mv_fail(status, "the SELECT has more than %d bytes; simplify it", MV_MAX_SQL_BYTES);
-    return NULL;
+    return nullptr;
   }
   for (int i = 0; i < MOST_PARENTHESES && text; i++) {
     mv_token first = mv_token_first(text);
@@ -20,7 +20,7 @@ static const char *unwrap(const char *text, mv_arena *arena, mv_status *status) 
     else if (mv_token_is(first, "(") && mv_token_is(last, ")"))
       text = mv_arena_copy(arena, first.text + 1, (size_t)(last.text - first.text - 1), status);
   }
-  return text ? mv_arena_copy(arena, text, strlen(text), status) : NULL;
+  return text ? mv_arena_copy(arena, text, strlen(text), status) : nullptr;
 }
 
 static bool read_select(mv_analyzer *analyzer) {
@@ -114,7 +114,7 @@ static bool plan_shards(mv_analyzer *analyzer) {
   definition->kind = aggregation->aggregates ? MV_VIEW_AGGREGATE : MV_VIEW_ROWS;
   definition->base = aggregation->base->table;
   definition->grouped = !aggregation->aggregates || aggregation->groups.count;
-  definition->limited = select->limit != NULL;
+  definition->limited = select->limit != nullptr;
   return mv_plan_time(analyzer) && mv_plan_storage(analyzer) && mv_list_names(analyzer) &&
          mv_plan_join(analyzer) && mv_plan_outputs(analyzer) && mv_plan_finish(analyzer);
 }
@@ -124,7 +124,7 @@ const mv_definition *mv_definition_analyze(const mv_definition_source *source, m
   mv_definition *definition = MV_NEW(arena, mv_definition, 1, status);
   mv_analysis *analysis = MV_NEW(arena, mv_analysis, 1, status);
   if (!mv_ok(status))
-    return NULL;
+    return nullptr;
   *definition = (mv_definition){
       .options = source->options, .time_input = -1, .time_column = -1, .analysis = analysis};
   analysis->own_group = -1;
@@ -136,5 +136,5 @@ const mv_definition *mv_definition_analyze(const mv_definition_source *source, m
                           .status = status};
   bool planned = read_select(&analyzer) && mv_vet_sources(&analyzer) &&
                  (source->options.snapshot ? mv_plan_snapshot(&analyzer) : plan_shards(&analyzer));
-  return planned && mv_ok(status) ? definition : NULL;
+  return planned && mv_ok(status) ? definition : nullptr;
 }

@@ -20,7 +20,7 @@ static bool add_identity(mv_analyzer *analyzer) {
       mv_expr *key =
           mv_expr_make_column(base, index->terms[j].column, analyzer->arena, analyzer->status);
       if (key && strcmp(mv_expr_typing(key).collation, index->terms[j].collation) != 0 &&
-          (key = mv_expr_make(MV_EXPR_COLLATE, key, NULL, analyzer->arena, analyzer->status)))
+          (key = mv_expr_make(MV_EXPR_COLLATE, key, nullptr, analyzer->arena, analyzer->status)))
         key->text = index->terms[j].collation;
       if (!add_key(analyzer, key))
         return false;

@@ -68,7 +68,7 @@ static bool finds_one_row(search *state) {
   const mv_table *table = state->lookup->table;
   if (!table || table->kind != MV_TABLE_ORDINARY)
     return false;
-  if (is_fixed(state, table->rowid_column >= 0 ? table->rowid_column : MV_COLUMN_ROWID, NULL))
+  if (is_fixed(state, table->rowid_column >= 0 ? table->rowid_column : MV_COLUMN_ROWID, nullptr))
     return true;
   for (int i = 0; i < table->index_count; i++)
     if (fixes_index(state, &table->indexes[i]))
@@ -83,12 +83,12 @@ static bool can_come_next(const mv_aggregation *aggregation, search *state, mv_a
     state->terms = &aggregation->residual;
     return finds_one_row(state);
   }
-  mv_exprs terms = {0};
+  mv_exprs terms = {};
   state->terms = &terms;
   uint64_t reachable = state->known | (uint64_t)1 << lookup->index;
   bool found = !(mv_expr_sources(lookup->on, aggregation->core) & ~reachable) &&
                mv_split_conjuncts(lookup->on, &terms, arena, status) && finds_one_row(state);
-  state->terms = NULL;
+  state->terms = nullptr;
   return found;
 }
 

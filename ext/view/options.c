@@ -115,7 +115,7 @@ static bool allows(mv_options_place place, size_t which) {
 }
 
 static void fail_name(const char *name, bool exists, mv_options_place place, mv_status *status) {
-  mv_buffer valid = {0};
+  mv_buffer valid = {};
   for (size_t i = 0; i < MV_COUNT(known); i++)
     if (allows(place, i))
       mv_put_format(&valid, "%s%s", valid.size ? ", " : "", known[i].name);
@@ -148,7 +148,7 @@ static const char *take_value(mv_token *token, mv_arena *arena, mv_status *statu
   bool tangled = false;
   for (; !ends_value(*token); *token = mv_token_next(*token)) {
     last = *token;
-    tangled |= strchr("'\"`[=", last.text[0]) != NULL;
+    tangled |= strchr("'\"`[=", last.text[0]) != nullptr;
   }
   if (last.text == first.text && (first.kind == MV_TOKEN_STRING || first.kind == MV_TOKEN_QUOTED))
     return mv_token_unquote(first, arena, status);
@@ -158,14 +158,14 @@ static const char *take_value(mv_token *token, mv_arena *arena, mv_status *statu
     mv_fail(status, "put the whole value in single quotes, and a comma before the next option");
   else
     return mv_arena_copy(arena, first.text, (size_t)(last.text + last.size - first.text), status);
-  return NULL;
+  return nullptr;
 }
 
 const char *mv_take_option_value(mv_token *token, mv_arena *arena, mv_status *status) {
   mv_token equals = mv_token_next(*token);
   if (!mv_token_is(equals, "=")) {
     mv_fail(status, "write the option as %.*s = value", MV_SPAN(*token));
-    return NULL;
+    return nullptr;
   }
   *token = mv_token_next(equals);
   return take_value(token, arena, status);

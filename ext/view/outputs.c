@@ -140,7 +140,7 @@ bool mv_plan_outputs(mv_analyzer *analyzer) {
   mv_definition *definition = analyzer->definition;
   const mv_aggregation *aggregation = analyzer->aggregation;
   const mv_core *core = aggregation->core;
-  mv_name_list taken = {0};
+  mv_name_list taken = {};
   for (size_t i = 0; i < core->results.count; i++) {
     if (!add_output(analyzer, &core->results.items[i], &taken))
       return false;
@@ -157,7 +157,7 @@ bool mv_plan_outputs(mv_analyzer *analyzer) {
 
 bool mv_plan_snapshot_outputs(mv_analyzer *analyzer) {
   const mv_core *first = analyzer->analysis->statement->select->cores.items[0];
-  mv_name_list taken = {0};
+  mv_name_list taken = {};
   for (size_t i = 0; i < first->results.count; i++) {
     const mv_result *result = &first->results.items[i];
     mv_output output = {.name =

@@ -17,8 +17,7 @@ static int compare_edits(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
-static mv_walk stop_at_subquery(void *context, mv_expr *expr) {
-  (void)context;
+static mv_walk stop_at_subquery(void *, mv_expr *expr) {
   return expr->select ? MV_WALK_STOP : MV_WALK_ON;
 }
 
@@ -27,7 +26,7 @@ static mv_walk stop_at_subquery(void *context, mv_expr *expr) {
 static bool keep_names(mv_analyzer *analyzer, const mv_core *core, edits *list) {
   for (size_t i = 0; i < core->results.count && !core->values; i++) {
     const mv_result *result = &core->results.items[i];
-    if (result->alias || mv_walk_expr(result->expr, stop_at_subquery, NULL))
+    if (result->alias || mv_walk_expr(result->expr, stop_at_subquery, nullptr))
       continue;
     edit alias = {result->span.text + result->span.size,
                   mv_arena_printf(analyzer->arena, analyzer->status, "\n AS \"%w\"", result->name)};
@@ -70,13 +69,13 @@ bool mv_plan_snapshot(mv_analyzer *analyzer) {
   if (mv_option_given(options, MV_OPTION_TIME) || mv_options_need_time(options))
     return mv_fail(analyzer->status, "a snapshot view is stored whole and takes no window; remove "
                                      "the time options, or snapshot=true");
-  edits list = {0};
+  edits list = {};
   if (!mv_vet_expressions(analyzer) || !mv_list_all_calls(analyzer) ||
       !mv_plan_snapshot_outputs(analyzer) || !find_edits(analyzer, &list))
     return false;
   mv_span span = analyzer->analysis->statement->select->span;
   const char *from = span.text, *end = span.text + span.size;
-  mv_buffer out = {0};
+  mv_buffer out = {};
   for (size_t i = 0; i < list.count; i++) {
     const char *at = list.items[i].at < end ? list.items[i].at : end;
     mv_put(&out, from, (size_t)(at - from));

@@ -54,11 +54,11 @@ static void print_result(const mv_printer *printer, size_t index) {
   column_name column =
       column_at(FIRST_KEY_PLACE + analyzer->analysis->keys.count + (size_t)source.measure);
   if (source.repeated)
-    mv_print_repeated(printer, call, source.measure < 0 ? NULL : column.text);
+    mv_print_repeated(printer, call, source.measure < 0 ? nullptr : column.text);
   else
     mv_print_merged(printer, call, column.text,
                     mv_join_applies_filter(analyzer->aggregation, call) ? call->expr->filter
-                                                                        : NULL);
+                                                                        : nullptr);
 }
 
 /* By ordinals, as the groups are the first results. */
@@ -70,8 +70,8 @@ static void put_grouping(mv_buffer *out, const char *clause, bool bucketed, size
 
 static const char *print_join(mv_analyzer *analyzer, const char *const *labels, bool bucketed) {
   const mv_aggregation *aggregation = analyzer->aggregation;
-  mv_buffer out = {0};
-  mv_printer printer = {&out, substitute_key, analyzer, labels, NULL};
+  mv_buffer out = {};
+  mv_printer printer = {&out, substitute_key, analyzer, labels, nullptr};
   mv_put_format(&out, "SELECT %s", bucketed ? column_at(BUCKET_PLACE).text : "NULL");
   for (size_t i = 0; i < analyzer->groups.count; i++) {
     mv_put_text(&out, ", ");
@@ -96,7 +96,7 @@ static mv_value empty_result(const mv_analyzer *analyzer, const mv_aggregate_cal
   void *state = mv_arena_allocate(analyzer->arena, kind->size, analyzer->status);
   mv_value parameter;
   if (!state || !mv_read_parameter(call, &parameter, analyzer->status))
-    return (mv_value){0};
+    return (mv_value){};
   mv_value result = call->aggregate->finalize(&context, state, &parameter, analyzer->arena);
   result = mv_value_keep(result, analyzer->arena, analyzer->status);
   mv_release_state(kind, state);
@@ -163,7 +163,7 @@ bool mv_plan_finish(mv_analyzer *analyzer) {
   mv_definition *definition = analyzer->definition;
   const mv_core *core = analyzer->aggregation->core;
   bool distinct = analyzer->aggregation->distinct;
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_printer printer = {.out = &out, .substitute = substitute_place, .context = analyzer};
   /* An own grain's bucket is a result like any other, and must not keep rows distinct. */
   mv_put_format(&out, "SELECT %s%s", distinct ? "DISTINCT " : "",

@@ -4,12 +4,12 @@
 #include "view/merge_sql.h"
 
 static const char *const base_labels[] = {MV_BASE_ALIAS};
-static const char *const no_labels[] = {NULL};
+static const char *const no_labels[] = {nullptr};
 
 /* An input is `value`, or `value` where `guard` holds, or whether `guard` holds. */
 static const char *print_input(mv_analyzer *analyzer, const char *const *labels,
                                const mv_expr *value, const mv_expr *guard) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_printer printer = {.out = &out, .labels = labels};
   if (guard) {
     mv_put_text(&out, "CASE WHEN ");
@@ -25,7 +25,7 @@ static const char *print_input(mv_analyzer *analyzer, const char *const *labels,
 }
 
 static const char *print_label(mv_analyzer *analyzer, const mv_expr *expr) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_print(&(mv_printer){.out = &out, .labels = no_labels}, expr);
   return mv_buffer_finish(&out, analyzer->arena, analyzer->status);
 }
@@ -64,12 +64,12 @@ static int add_partial(mv_analyzer *analyzer, const mv_partial_kind *kind,
   mv_definition *definition = analyzer->definition;
   mv_partial partial = {.kind = kind, .filter = -1};
   if (origin.filter)
-    partial.filter = add_input(analyzer, NULL, origin.filter);
+    partial.filter = add_input(analyzer, nullptr, origin.filter);
   for (int i = 0; origin.call && i < kind->argument_count; i++) {
     const mv_expr *argument = mv_operand(origin.call, (size_t)i);
     /* SQLite does not evaluate, and so cannot fail on, the arguments of a row that it filters. */
     partial.arguments[i] =
-        add_input(analyzer, argument, argument->operands.count ? origin.filter : NULL);
+        add_input(analyzer, argument, argument->operands.count ? origin.filter : nullptr);
   }
   if (!mv_ok(analyzer->status))
     return -1;
@@ -98,11 +98,11 @@ static int add_measure(mv_analyzer *analyzer, mv_measure measure) {
 }
 
 static const mv_aggregate *count_rows(void) {
-  return mv_aggregate_find(NULL, "count", 0, false);
+  return mv_aggregate_find(nullptr, "count", 0, false);
 }
 
 static int add_rows_partial(mv_analyzer *analyzer) {
-  return add_partial(analyzer, count_rows()->partial, (mv_partial_origin){0});
+  return add_partial(analyzer, count_rows()->partial, (mv_partial_origin){});
 }
 
 static int add_rows_measure(mv_analyzer *analyzer) {
@@ -126,7 +126,7 @@ static bool plan_call(mv_analyzer *analyzer, const mv_aggregate_call *call, mv_c
     return mv_ok(analyzer->status);
   }
   mv_partial_origin origin = {
-      call->expr, mv_join_applies_filter(aggregation, call) ? NULL : call->expr->filter};
+      call->expr, mv_join_applies_filter(aggregation, call) ? nullptr : call->expr->filter};
   measure.partial = add_partial(analyzer, call->aggregate->partial, origin);
   if (aggregation->lookups.count && mv_merges_as_state(call))
     measure = (mv_measure){.partial = measure.partial};
@@ -139,7 +139,7 @@ static bool plan_keys(mv_analyzer *analyzer) {
   if (!mv_list_keys(analyzer))
     return false;
   for (size_t i = 0; i < keys->count; i++) {
-    int input = add_input(analyzer, keys->items[i], NULL);
+    int input = add_input(analyzer, keys->items[i], nullptr);
     if (input < 0 || !MV_ANALYZER_PUSH(analyzer, analyzer->definition->keys, input))
       return false;
   }
@@ -150,7 +150,7 @@ static bool plan_filter(mv_analyzer *analyzer) {
   const mv_exprs *terms = &analyzer->aggregation->filter;
   if (!terms->count)
     return true;
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_print_conjunction(&(mv_printer){.out = &out, .labels = base_labels}, terms);
   analyzer->definition->filter = mv_buffer_finish(&out, analyzer->arena, analyzer->status);
   for (size_t i = 0; i < terms->count; i++)
@@ -161,7 +161,7 @@ static bool plan_filter(mv_analyzer *analyzer) {
 bool mv_plan_storage(mv_analyzer *analyzer) {
   const mv_aggregation *aggregation = analyzer->aggregation;
   if (analyzer->analysis->time)
-    analyzer->definition->time_input = add_input(analyzer, analyzer->analysis->time, NULL);
+    analyzer->definition->time_input = add_input(analyzer, analyzer->analysis->time, nullptr);
   analyzer->call_sources =
       MV_NEW(analyzer->arena, mv_call_source, aggregation->calls.count, analyzer->status);
   if (!mv_ok(analyzer->status) || !plan_filter(analyzer) || !plan_keys(analyzer))

@@ -20,7 +20,7 @@ static bool read_bucketing(const mv_analyzer *analyzer, const mv_expr *group, bu
   *found = (bucketing){.time = mv_operand(group, TIME), .zone = "UTC"};
   if (found->time->kind != MV_EXPR_COLUMN || found->time->source != analyzer->aggregation->base)
     return false;
-  mv_value values[ARGUMENTS] = {0};
+  mv_value values[ARGUMENTS] = {};
   for (size_t i = 0; i < group->operands.count; i++)
     if (i != TIME && !mv_expr_literal(mv_operand(group, i), &values[i]))
       return false;
@@ -52,7 +52,7 @@ static bool find_time_column(mv_analyzer *analyzer, const char *name) {
   if (time)
     time->text = name;
   analyzer->analysis->time = time;
-  return time != NULL;
+  return time != nullptr;
 }
 
 static mv_unit plain_unit(mv_unit unit) {

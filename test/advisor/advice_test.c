@@ -22,7 +22,7 @@ static sqlite3 *open_events(const char *path, int rows) {
 static void create_advised(sqlite3 *db, const char *workload) {
   run(db, "CREATE TEMP TABLE advice AS SELECT * FROM mview_advise(%Q)", workload);
   sqlite3_stmt *all;
-  sqlite3_prepare_v2(db, "SELECT group_concat(ddl, ';') FROM advice", -1, &all, NULL);
+  sqlite3_prepare_v2(db, "SELECT group_concat(ddl, ';') FROM advice", -1, &all, nullptr);
   assert_int_equal(sqlite3_step(all), SQLITE_ROW);
   char *script = sqlite3_mprintf("%s", sqlite3_column_text(all, 0));
   sqlite3_finalize(all);
@@ -45,11 +45,10 @@ enum { DASHBOARD_SIZE = sizeof dashboard / sizeof *dashboard };
 
 static void assert_dashboard_is_served(sqlite3 *db) {
   for (size_t i = 0; i < DASHBOARD_SIZE; i++)
-    assert_routed(db, NULL, dashboard[i]);
+    assert_routed(db, nullptr, dashboard[i]);
 }
 
-static void a_workload_gets_a_few_views_that_serve_it(void **state) {
-  (void)state;
+static void a_workload_gets_a_few_views_that_serve_it(void **) {
   sqlite3 *db = open_events(":memory:", 17000);
   char *workload = sqlite3_mprintf(".mode box\n-- a; comment\nDELETE FROM e WHERE at = ';'");
   for (size_t i = 0; i < DASHBOARD_SIZE; i++)
@@ -67,7 +66,7 @@ static void a_workload_gets_a_few_views_that_serve_it(void **state) {
   close_database(db);
 }
 
-static void nothing_is_advised_that_would_not_help(void **state) {
+static void nothing_is_advised_that_would_not_help(void **) {
   static const char *const queries[] = {
       "SELECT token, count(*) FROM e GROUP BY token",
       "SELECT ts, sum(cpu) FROM e GROUP BY ts",
@@ -79,7 +78,6 @@ static void nothing_is_advised_that_would_not_help(void **state) {
       "SELECT sum(load_extension(token)) FROM e",
       "",
   };
-  (void)state;
   sqlite3 *db = open_events(":memory:", 3000);
   for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
     assert_rows(db, "", "SELECT ddl FROM mview_advise(%Q)", queries[i]);
@@ -88,8 +86,7 @@ static void nothing_is_advised_that_would_not_help(void **state) {
   close_database(db);
 }
 
-static void small_and_odd_tables_get_advice(void **state) {
-  (void)state;
+static void small_and_odd_tables_get_advice(void **) {
   sqlite3 *db = open_events(":memory:", 40);
   run(db, "ATTACH ':memory:' AS \"o'x\"; CREATE TABLE fresh(ts, k, v);"
           "CREATE TABLE \"o'x\".\"a \"\"b\"(bucket, \"order\", PRIMARY KEY (bucket, \"order\")) "
@@ -99,22 +96,21 @@ static void small_and_odd_tables_get_advice(void **state) {
   char *workload = sqlite3_mprintf("%s; %s; %s", dashboard[2], odd, empty);
   create_advised(db, workload);
   run(db, "INSERT INTO fresh SELECT ts / 100, 'a', cpu FROM e; SELECT * FROM mview_refresh()");
-  assert_routed(db, NULL, dashboard[2]);
-  assert_routed(db, NULL, odd);
-  assert_routed(db, NULL, empty);
+  assert_routed(db, nullptr, dashboard[2]);
+  assert_routed(db, nullptr, odd);
+  assert_routed(db, nullptr, empty);
   sqlite3_free(workload);
   close_database(db);
 }
 
-static void a_table_keyed_by_series_is_judged_in_time_order(void **state) {
-  (void)state;
+static void a_table_keyed_by_series_is_judged_in_time_order(void **) {
   sqlite3 *db = open_events(":memory:", 30000);
   run(db, "CREATE TABLE m(host, ts, cpu, PRIMARY KEY (host, ts)) WITHOUT ROWID;"
           "INSERT INTO m SELECT host, 1700000000 + id / 5 * 60, cpu FROM e");
   const char *query = "SELECT ts, max(cpu) FROM m GROUP BY ts";
   create_advised(db, query);
   assert_rows(db, "5.0", "SELECT round(estimated_speedup) FROM advice");
-  assert_routed(db, NULL, query);
+  assert_routed(db, nullptr, query);
   close_database(db);
 }
 
@@ -122,8 +118,7 @@ static void ask(sqlite3 *db, const char *query) {
   run(db, "SELECT mview_rewrite(%Q)", query);
 }
 
-static void tuning_saves_shapes_and_makes_views(void **state) {
-  (void)state;
+static void tuning_saves_shapes_and_makes_views(void **) {
   const char *path = scratch_path("tuned.db");
   sqlite3 *db = open_events(path, 6000);
   for (size_t i = 0; i < DASHBOARD_SIZE - 1; i++)
@@ -140,14 +135,13 @@ static void tuning_saves_shapes_and_makes_views(void **state) {
   db = open_loaded(path);
   assert_rows(db, "'created'", "SELECT DISTINCT action FROM mview_tune('budget=1.5 MB')");
   for (size_t i = 0; i < DASHBOARD_SIZE - 1; i++)
-    assert_routed(db, NULL, dashboard[i]);
+    assert_routed(db, nullptr, dashboard[i]);
   assert_rows(db, "", "SELECT * FROM mview_tune('cooldown=0')");
   assert_rows(db, "", "SELECT * FROM mview_tune('cooldown=0')");
   close_database(db);
 }
 
-static void the_budget_holds_over_several_calls(void **state) {
-  (void)state;
+static void the_budget_holds_over_several_calls(void **) {
   sqlite3 *db = open_events(":memory:", 6000);
   for (size_t i = 0; i < DASHBOARD_SIZE; i++)
     ask(db, dashboard[i]);
@@ -166,8 +160,7 @@ static void tune_for(sqlite3 *db, const char *query) {
   assert_rows(db, "'created'", "SELECT action FROM mview_tune('workload=' || quote(%Q))", query);
 }
 
-static void only_its_own_unused_views_are_dropped(void **state) {
-  (void)state;
+static void only_its_own_unused_views_are_dropped(void **) {
   sqlite3 *db = open_events(":memory:", 2000);
   run(db, "CREATE TABLE old AS SELECT ts, cpu FROM e;"
           "CREATE VIRTUAL TABLE mine USING mview((SELECT max(user) FROM e))");
@@ -193,8 +186,7 @@ static void only_its_own_unused_views_are_dropped(void **state) {
   close_database(db);
 }
 
-static void a_view_that_cannot_be_made_is_skipped(void **state) {
-  (void)state;
+static void a_view_that_cannot_be_made_is_skipped(void **) {
   sqlite3 *db = open_events(":memory:", 20000);
   run(db, "UPDATE e SET ts = 'soon' WHERE id = 4500");
   ask(db, dashboard[0]);
@@ -205,13 +197,12 @@ static void a_view_that_cannot_be_made_is_skipped(void **state) {
   close_database(db);
 }
 
-static void any_allocation_may_fail(void **state) {
-  (void)state;
+static void any_allocation_may_fail(void **) {
   sqlite3 *db = open_events(":memory:", 12);
   for (int64_t count = 0, failed = true; failed; count += 1 + count / 100) {
     ask(db, "SELECT count(*) FROM e WHERE ts > 1700000100");
     fail_allocation_after(count, false);
-    int code = sqlite3_exec(db, "SELECT * FROM mview_tune()", NULL, NULL, NULL);
+    int code = sqlite3_exec(db, "SELECT * FROM mview_tune()", nullptr, nullptr, nullptr);
     failed = stop_failing_allocations();
     assert_true(code == SQLITE_OK || (failed && code == SQLITE_NOMEM));
     /* Memory can also run out for the report of work that is done. */
@@ -255,5 +246,5 @@ int main(void) {
       cmocka_unit_test(a_view_that_cannot_be_made_is_skipped),
       cmocka_unit_test(any_allocation_may_fail),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,10 +4,10 @@
 #include "support/syntax.h"
 
 static void assert_shape(plain *self, const char *sql, const char *expected) {
-  mv_buffer out = {0};
-  bool shaped = mv_put_shape(&out, sql, NULL);
+  mv_buffer out = {};
+  bool shaped = mv_put_shape(&out, sql, nullptr);
   const char *shape = mv_buffer_finish(&out, &self->arena, &self->status);
-  assert_int_equal(shaped, expected != NULL);
+  assert_int_equal(shaped, expected != nullptr);
   if (expected)
     assert_string_equal(shape, expected);
 }
@@ -36,24 +36,24 @@ static void values_go_and_structure_stays(void **state) {
 
 static void only_aggregate_queries_have_a_shape(void **state) {
   plain *self = *state;
-  assert_shape(self, "SELECT * FROM t WHERE id = 1", NULL);
-  assert_shape(self, "UPDATE t SET v = (SELECT max(v) FROM t)", NULL);
-  assert_shape(self, "SELECT count(*) FROM t WHERE k = 'unclosed secret", NULL);
-  assert_shape(self, repeated(self, "SELECT count(*)", 2000, ", c%d", " FROM t"), NULL);
-  assert_shape(self, repeated(self, "SELECT count(*), ", 1000, "(", ""), NULL);
+  assert_shape(self, "SELECT * FROM t WHERE id = 1", nullptr);
+  assert_shape(self, "UPDATE t SET v = (SELECT max(v) FROM t)", nullptr);
+  assert_shape(self, "SELECT count(*) FROM t WHERE k = 'unclosed secret", nullptr);
+  assert_shape(self, repeated(self, "SELECT count(*)", 2000, ", c%d", " FROM t"), nullptr);
+  assert_shape(self, repeated(self, "SELECT count(*), ", 1000, "(", ""), nullptr);
   assert_shape(self, repeated(self, "SELECT count(*) WHERE 0 IN (0", 9000, ", %d", ")"),
                "SELECT count ( * ) WHERE :_1 IN ( :_1 )");
 }
 
 static void the_history_is_bounded_and_keeps_what_is_frequent(void **state) {
   plain *self = *state;
-  mv_history history = {0};
+  mv_history history = {};
   for (int i = 0; i < 4 * MV_HISTORY_SIZE; i++) {
     const char *often =
         mv_arena_printf(&self->arena, &self->status, "SELECT max(v) WHERE k = %d", i);
-    mv_history_add_query(&history, often, NULL);
-    mv_history_add_query(&history,
-                         mv_arena_printf(&self->arena, &self->status, "SELECT sum(c%d)", i), NULL);
+    mv_history_add_query(&history, often, nullptr);
+    mv_history_add_query(
+        &history, mv_arena_printf(&self->arena, &self->status, "SELECT sum(c%d)", i), nullptr);
   }
   assert_int_equal(history.shapes.count, MV_HISTORY_SIZE);
   assert_string_equal(history.shapes.items[0].text, "SELECT max ( v ) WHERE k = :_1");
@@ -67,5 +67,5 @@ int main(void) {
       PLAIN_TEST(only_aggregate_queries_have_a_shape),
       PLAIN_TEST(the_history_is_bounded_and_keeps_what_is_frequent),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -11,8 +11,8 @@ static int by_bytes(const void *a, const void *b) {
 }
 
 static void assert_members(mv_text_set *set, const char *const *texts, size_t count) {
-  mv_status status = {0};
-  mv_buffer room = {0};
+  mv_status status = {};
+  mv_buffer room = {};
   mv_bytes got[32], wanted[32];
   assert_int_equal(mv_text_set_count(set, &status), count);
   mv_reader members = mv_text_set_members(set, &room, &status);
@@ -29,12 +29,13 @@ static void assert_members(mv_text_set *set, const char *const *texts, size_t co
 }
 
 static void add_stored(mv_text_set *into, mv_text_set *from, mv_status *status) {
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   mv_text_set_encode(from, &bytes, status);
   size_t size = bytes.size;
   mv_put_u64(&bytes, 0);
   mv_reader reader = mv_reader_of((mv_bytes){bytes.data, size});
-  mv_text_set_decode(into, &reader, from->pattern != NULL, from->others.strings != NULL, status);
+  mv_text_set_decode(into, &reader, from->pattern != nullptr, from->others.strings != nullptr,
+                     status);
   assert_true(!reader.failed && !reader.left);
   mv_buffer_free(&bytes);
 }
@@ -65,7 +66,7 @@ static void texts_count_once_under_any_two_patterns(void **state) {
   for (size_t trial = 0; trial < 2 * count * count; trial++) {
     /* Each set starts at another text, and lacks some that the other has. */
     size_t starts[] = {trial / 2 % count, trial / 2 / count};
-    mv_text_set sets[2] = {0};
+    mv_text_set sets[2] = {};
     for (size_t side = 0; side < 2; side++) {
       for (size_t i = 0; i < count; i++) {
         size_t at = (starts[side] + i) % count;
@@ -87,17 +88,17 @@ static void texts_count_once_under_any_two_patterns(void **state) {
 /* Of the set of a query's 100,000 different values. */
 static size_t stored_size(aggregating *self, const char *sql) {
   enum { COUNT = 100000 };
-  const mv_aggregate *aggregate = mv_aggregate_find(NULL, "count", 1, true);
-  mv_agg_context context = context_for(self, aggregate, NULL);
+  const mv_aggregate *aggregate = mv_aggregate_find(nullptr, "count", 1, true);
+  mv_agg_context context = context_for(self, aggregate, nullptr);
   void *state = test_calloc(1, context.kind->size);
   mv_statement query = mv_prepare_text(self->plain.database, context.status, sql);
   while (mv_step(&query))
     context.kind->step(&context, state, (mv_value[]){mv_column_value(&query, 0)});
   mv_finish(&query);
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   mv_put_state(&context, state, &bytes);
   size_t size = bytes.size;
-  assert_int_equal(aggregate->finalize(&context, state, NULL, NULL).integer, COUNT);
+  assert_int_equal(aggregate->finalize(&context, state, nullptr, nullptr).integer, COUNT);
   assert_good(&self->plain);
   mv_buffer_free(&bytes);
   mv_release_state(context.kind, state);
@@ -147,7 +148,7 @@ static void any_number_of_runs_sorts(void **unused) {
     }
     memcpy(wanted, got, sizeof got);
     qsort(wanted, COUNT, sizeof *wanted, by_value);
-    assert_true(mv_sort_integers(got, COUNT, &(mv_status){0}));
+    assert_true(mv_sort_integers(got, COUNT, &(mv_status){}));
     assert_memory_equal(got, wanted, sizeof got);
   }
 }
@@ -159,5 +160,5 @@ int main(void) {
       cmocka_unit_test(a_key_gives_its_decimal_back),
       cmocka_unit_test(any_number_of_runs_sorts),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

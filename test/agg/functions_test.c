@@ -100,14 +100,15 @@ static void answer_mine(sqlite3_context *call, int count, sqlite3_value **argume
 
 static void a_function_of_the_connection_stays(void **state) {
   plain base;
-  mv_registry registry = {0};
+  mv_registry registry = {};
   plain_open(&base, ":memory:");
-  sqlite3_create_function(base.db, "FIRST", -1, SQLITE_UTF8, NULL, answer_mine, NULL, NULL);
+  sqlite3_create_function(base.db, "FIRST", -1, SQLITE_UTF8, nullptr, answer_mine, nullptr,
+                          nullptr);
   assert_int_equal(mv_register_aggregates(base.database, &registry), SQLITE_OK);
   assert_rows(base.db, "'mine'|1", "SELECT first(1, 2), last(1, 2)");
-  assert_true(mv_aggregate_is_taken(&registry, mv_aggregate_find(NULL, "first", 2, false)));
-  assert_false(mv_aggregate_is_taken(&registry, mv_aggregate_find(NULL, "arg_min", 2, false)));
-  assert_false(mv_aggregate_is_taken(&registry, mv_aggregate_find(NULL, "sum", 1, false)));
+  assert_true(mv_aggregate_is_taken(&registry, mv_aggregate_find(nullptr, "first", 2, false)));
+  assert_false(mv_aggregate_is_taken(&registry, mv_aggregate_find(nullptr, "arg_min", 2, false)));
+  assert_false(mv_aggregate_is_taken(&registry, mv_aggregate_find(nullptr, "sum", 1, false)));
   plain_close(&base);
   mv_registry_free(&registry);
 }
@@ -134,7 +135,7 @@ static int by_length(void *user, int a_size, const void *a, int b_size, const vo
 
 static void collations_are_found_by_name(void **state) {
   sqlite3 *db = with_rows(state, "('b', 1), ('B', 1), ('b ', 1), ('abc', 1), ('c', 1)");
-  sqlite3_create_collation(db, "length", SQLITE_UTF8, NULL, by_length);
+  sqlite3_create_collation(db, "length", SQLITE_UTF8, nullptr, by_length);
   assert_rows(
       db, "5|4|4|3|'abc'|4",
       "SELECT mview_repeat('count distinct', NULL, y, x), "
@@ -149,10 +150,11 @@ static void collations_are_found_by_name(void **state) {
 static sqlite3 *with_states(void **state, const char *name, int arity, bool distinct) {
   aggregating *self = *state;
   sqlite3 *db = with_rows(state, "(NULL, NULL)");
-  mv_agg_context context = context_for(self, mv_aggregate_find(NULL, name, arity, distinct), NULL);
+  mv_agg_context context =
+      context_for(self, mv_aggregate_find(nullptr, name, arity, distinct), nullptr);
   for (int i = 1; i <= 4; i++) {
-    uint64_t cell[16] = {0};
-    mv_buffer blob = {0};
+    uint64_t cell[16] = {};
+    mv_buffer blob = {};
     context.kind->step(&context, cell, (mv_value[]){mv_integer(i)});
     mv_put_state(&context, cell, &blob);
     mv_statement insert =
@@ -206,5 +208,5 @@ int main(void) {
       AGGREGATING_TEST(states_merge_in_sql),
       AGGREGATING_TEST(misuse_is_explained),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -65,7 +65,7 @@ static int step_squared(mview_call *call, void *state, const mview_value *argume
 static void a_view_needs_its_registered_aggregate(void **state) {
   const char *path = scratch_path("registered.db");
   sqlite3 *db = open_loaded(path);
-  assert_int_equal(add_geometric_mean(db, NULL), SQLITE_OK);
+  assert_int_equal(add_geometric_mean(db, nullptr), SQLITE_OK);
   fill(db);
   create(db, "geometric_mean(x)");
 
@@ -73,14 +73,14 @@ static void a_view_needs_its_registered_aggregate(void **state) {
   assert_error(other, "geometric_mean", "SELECT * FROM v");
   run(other, "UPDATE t SET x = 2 WHERE id %% 500 = 0");
   compare_windows(db, "geometric_mean(x)");
-  assert_int_equal(add_geometric_mean(other, NULL), SQLITE_OK);
+  assert_int_equal(add_geometric_mean(other, nullptr), SQLITE_OK);
   compare_windows(other, "geometric_mean(x)");
   close_database(other);
 
   /* Partials of another version are not used. */
   const mview_aggregate changed = {"geometric_mean",    1, 2, sizeof(product), step_squared, merge,
                                    .finalize = finalize};
-  assert_int_equal(mview_register_aggregate(db, &changed, NULL), SQLITE_OK);
+  assert_int_equal(mview_register_aggregate(db, &changed, nullptr), SQLITE_OK);
   compare_windows(db, "geometric_mean(x)");
   run(db, "SELECT * FROM mview_refresh('v')");
   assert_partials_used(db, "v");
@@ -94,5 +94,5 @@ int main(void) {
       cmocka_unit_test(a_sketch_in_a_view_follows_the_collation),
       cmocka_unit_test(a_view_needs_its_registered_aggregate),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

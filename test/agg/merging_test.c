@@ -15,7 +15,7 @@ typedef struct trial {
 static const struct {
   const char *name;
   const mv_collation *collation;
-} collations[] = {{"BINARY", NULL}, {"NOCASE", &mv_nocase}, {"RTRIM", &mv_rtrim}};
+} collations[] = {{"BINARY", nullptr}, {"NOCASE", &mv_nocase}, {"RTRIM", &mv_rtrim}};
 
 /* The table t(x, y) holds the rows, and n(x) the numbers that sum() reads in them. */
 static void make_rows(trial *self, flavour kind) {
@@ -54,14 +54,14 @@ static mv_value caught(plain *base, mv_value value) {
 static mv_value ask(const trial *self, const char *sql) {
   plain *base = &self->fixture->plain;
   mv_statement query = mv_prepare_text(base->database, &base->status, sql);
-  mv_value value = caught(base, mv_step(&query) ? mv_column_value(&query, 0) : (mv_value){0});
+  mv_value value = caught(base, mv_step(&query) ? mv_column_value(&query, 0) : (mv_value){});
   mv_finish(&query);
   return value;
 }
 
 static mv_value merged(trial *self, const char *name, int arity, bool distinct, double fraction) {
   plain *base = &self->fixture->plain;
-  const mv_aggregate *aggregate = mv_aggregate_find(NULL, name, arity, distinct);
+  const mv_aggregate *aggregate = mv_aggregate_find(nullptr, name, arity, distinct);
   assert_non_null(aggregate);
   mv_agg_context context = context_for(self->fixture, aggregate, self->collation);
   void *state = test_calloc(1, context.kind->size);
@@ -77,7 +77,7 @@ static mv_value merged(trial *self, const char *name, int arity, bool distinct, 
 static void expect(const trial *self, const char *what, bool holds, mv_value got, mv_value wanted) {
   if (holds)
     return;
-  mv_buffer text = {0};
+  mv_buffer text = {};
   mv_put_quoted(&text, &got);
   mv_put_text(&text, " instead of ");
   mv_put_quoted(&text, &wanted);
@@ -155,7 +155,7 @@ static void check_spread(trial *self) {
     double variance = squares.real / (count - i % 2);
     mv_value wanted = mv_real(i < 2 ? variance : sqrt(variance));
     if (squares.type == MV_NULL || count <= i % 2)
-      wanted = (mv_value){0};
+      wanted = (mv_value){};
     /* The doubles of n have lost the last bits of large integers. */
     double slack = ask(self, "SELECT max(abs(x)) > 1e18 FROM n").integer ? 1 : 0;
     expect_near(self, names[i], merged(self, names[i], 1, false, 0), wanted,
@@ -204,5 +204,5 @@ int main(void) {
       AGGREGATING_TEST(few_rows_of_every_kind),
       AGGREGATING_TEST(many_rows_of_every_kind),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -74,10 +74,10 @@ static const mview_aggregate longest_definition = {
 static mv_value merged(aggregating *self, const char *name, const argument_row *rows, size_t count,
                        uint64_t seed) {
   const mv_aggregate *aggregate = mv_aggregate_find(&self->registry, name, 1, false);
-  mv_agg_context context = context_for(self, aggregate, NULL);
-  uint64_t state[2] = {0};
+  mv_agg_context context = context_for(self, aggregate, nullptr);
+  uint64_t state[2] = {};
   merge_at_random(&context, rows, count, &seed, state);
-  mv_value result = aggregate->finalize(&context, state, NULL, &self->plain.arena);
+  mv_value result = aggregate->finalize(&context, state, nullptr, &self->plain.arena);
   mv_release_state(context.kind, state);
   assert_good(&self->plain);
   return result;
@@ -86,7 +86,7 @@ static mv_value merged(aggregating *self, const char *name, const argument_row *
 static void the_example_works(void **state) {
   aggregating *self = *state;
   sqlite3 *db = self->plain.db;
-  assert_int_equal(add_geometric_mean(db, NULL), SQLITE_OK);
+  assert_int_equal(add_geometric_mean(db, nullptr), SQLITE_OK);
   run(db, "CREATE TABLE t(x); INSERT INTO t VALUES (2), (NULL), (8.0), (4)");
   assert_same_rows(db,
                    "SELECT geometric_mean(x), mview_repeat('geometric_mean', NULL, 5, x) FROM t",
@@ -96,19 +96,20 @@ static void the_example_works(void **state) {
                "SELECT geometric_mean(-x) FROM t");
   assert_error(db, "damaged",
                "SELECT mview_merge('geometric_mean', 1, NULL, x'020001610000000000000000')");
-  const argument_row rows[] = {{mv_integer(2)}, {{0}}, {mv_real(8)}, {mv_integer(4)}};
+  const argument_row rows[] = {{mv_integer(2)}, {{}}, {mv_real(8)}, {mv_integer(4)}};
   for (uint64_t seed = 0; seed < 50; seed++)
     assert_float_equal(merged(self, "geometric_mean", rows, MV_COUNT(rows), seed).real, 4, 1e-6);
 }
 
 static void a_state_may_own_memory(void **state) {
   aggregating *self = *state;
-  assert_int_equal(mview_register_aggregate(self->plain.db, &longest_definition, NULL), SQLITE_OK);
+  assert_int_equal(mview_register_aggregate(self->plain.db, &longest_definition, nullptr),
+                   SQLITE_OK);
   assert_string_equal(mv_aggregate_find(&self->registry, "LONGEST", 1, false)->partial->name,
                       "longest/3");
   assert_null(mv_aggregate_find(&self->registry, "longest", 2, false));
   assert_null(mv_aggregate_find(&self->registry, "longest", 1, true));
-  const argument_row rows[] = {{mv_string("ab")}, {mv_string("xyz")}, {{0}}, {mv_string("abc")}};
+  const argument_row rows[] = {{mv_string("ab")}, {mv_string("xyz")}, {{}}, {mv_string("abc")}};
   for (uint64_t seed = 0; seed < 50; seed++)
     assert_string_equal(merged(self, "longest", rows, MV_COUNT(rows), seed).data, "xyz");
   const char *stored = "SELECT mview_merge('longest', 1, NULL, x'020001%s0000000000000000')";
@@ -122,7 +123,7 @@ static void registering_again_replaces_it(void **unused) {
   aggregating *self = state;
   sqlite3 *db = self->plain.db;
   destroyed = 0;
-  assert_int_equal(mview_register_aggregate(db, &longest_definition, NULL), SQLITE_OK);
+  assert_int_equal(mview_register_aggregate(db, &longest_definition, nullptr), SQLITE_OK);
   const mv_aggregate *first = mv_aggregate_find(&self->registry, "longest", 1, false);
   const mview_aggregate other = {"longest",
                                  1,
@@ -135,14 +136,14 @@ static void registering_again_replaces_it(void **unused) {
                                  .destroy = count_destruction};
 
   sqlite3_stmt *running;
-  sqlite3_prepare_v2(db, "SELECT longest(1)", -1, &running, NULL);
+  sqlite3_prepare_v2(db, "SELECT longest(1)", -1, &running, nullptr);
   assert_int_equal(sqlite3_step(running), SQLITE_ROW);
-  assert_int_equal(mview_register_aggregate(db, &other, NULL), SQLITE_BUSY);
+  assert_int_equal(mview_register_aggregate(db, &other, nullptr), SQLITE_BUSY);
   assert_ptr_equal(mv_aggregate_find(&self->registry, "longest", 1, false), first);
   assert_int_equal(destroyed, 1);
   sqlite3_finalize(running);
 
-  assert_int_equal(mview_register_aggregate(db, &other, NULL), SQLITE_OK);
+  assert_int_equal(mview_register_aggregate(db, &other, nullptr), SQLITE_OK);
   assert_rows(db, "1.0|1.0", "SELECT longest(1), mview_repeat('longest', NULL, 2, 1)");
   assert_string_equal(first->partial->name, "longest/3");
   assert_int_equal(destroyed, 1);
@@ -155,7 +156,7 @@ static void a_function_of_that_name_stays(void **state) {
   mview_aggregate definition = longest_definition;
   definition.name = "group_concat";
   for (int i = 0; i < 2; i++) {
-    assert_int_equal(mview_register_aggregate(self->plain.db, &definition, NULL), SQLITE_OK);
+    assert_int_equal(mview_register_aggregate(self->plain.db, &definition, nullptr), SQLITE_OK);
     assert_rows(self->plain.db, "'a,b'", "SELECT group_concat(column1) FROM (VALUES ('a'), ('b'))");
     assert_true(mv_aggregate_is_taken(
         &self->registry, mv_aggregate_find(&self->registry, "group_concat", 1, false)));
@@ -163,7 +164,7 @@ static void a_function_of_that_name_stays(void **state) {
 }
 
 static void assert_refused(sqlite3 *db, mview_aggregate definition, const char *fragment) {
-  char *error = NULL;
+  char *error = nullptr;
   destroyed = 0;
   assert_int_equal(mview_register_aggregate(db, &definition, &error), SQLITE_MISUSE);
   assert_non_null(strstr(error, fragment));
@@ -177,11 +178,11 @@ static void a_flawed_definition_is_refused(void **state) {
   for (size_t i = 0; i < MV_COUNT(flawed); i++)
     flawed[i] = longest_definition;
   flawed[0].name = "AVG";
-  flawed[1].name = NULL;
+  flawed[1].name = nullptr;
   flawed[2].argument_count = 9;
   flawed[3].state_size = 0;
-  flawed[4].merge = NULL;
-  flawed[5].decode = NULL;
+  flawed[4].merge = nullptr;
+  flawed[5].decode = nullptr;
   const char *fragments[] = {"built in", "a name", "0 to 8", "state_size", "merge", "go together"};
   for (size_t i = 0; i < MV_COUNT(flawed); i++)
     assert_refused(db, flawed[i], fragments[i]);
@@ -199,13 +200,13 @@ static void any_allocation_may_fail(void **unused) {
     sqlite3 *db = ((aggregating *)state)->plain.db;
     destroyed = 0;
     fail_allocation_after(n, false);
-    int code = mview_register_aggregate(db, &longest_definition, NULL);
+    int code = mview_register_aggregate(db, &longest_definition, nullptr);
     if (code == SQLITE_OK)
       code = sqlite3_exec(
           db,
           "SELECT longest('a'), mview_repeat('longest', NULL, 3, 'b'), var_pop('1e1'), "
           "mview_merge('longest', 1, NULL, x'020001610000000000000000')",
-          NULL, NULL, NULL);
+          nullptr, nullptr, nullptr);
     failed = stop_failing_allocations();
     assert_true(code == SQLITE_OK || (failed && code == SQLITE_NOMEM));
     aggregating_tear_down(&state);
@@ -224,5 +225,5 @@ int main(void) {
       AGGREGATING_TEST(a_flawed_definition_is_refused),
       cmocka_unit_test(any_allocation_may_fail),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -14,14 +14,14 @@ static size_t size_count(void) {
 
 /* Each trial counts a run of integers, or of texts that differ in a few digits. */
 static void counts_are_within_one_percent(void **state) {
-  const mv_aggregate *aggregate = mv_aggregate_find(NULL, "approx_count_distinct", 1, false);
-  mv_agg_context context = context_for(*state, aggregate, NULL);
+  const mv_aggregate *aggregate = mv_aggregate_find(nullptr, "approx_count_distinct", 1, false);
+  mv_agg_context context = context_for(*state, aggregate, nullptr);
   double trials = getenv("MVIEW_SOAK") ? 200 : 60;
   struct {
     double sum, squares, worst;
-  } errors[MV_COUNT(sizes)] = {0};
+  } errors[MV_COUNT(sizes)] = {};
   for (int64_t trial = 0; trial < (int64_t)trials; trial++) {
-    uint64_t sketch[8] = {0};
+    uint64_t sketch[8] = {};
     char text[] = "user-000-00000000";
     sqlite3_snprintf(sizeof text, text, "user-%03d-00000000", (int)trial);
     for (size_t at = 0, n = 0; at < size_count(); at++) {
@@ -33,7 +33,7 @@ static void counts_are_within_one_percent(void **state) {
         context.kind->step(&context, sketch, &value);
       }
       double error =
-          (double)aggregate->finalize(&context, sketch, NULL, NULL).integer / (double)n - 1;
+          (double)aggregate->finalize(&context, sketch, nullptr, nullptr).integer / (double)n - 1;
       errors[at].sum += error;
       errors[at].squares += error * error;
       errors[at].worst = fmax(errors[at].worst, fabs(error));
@@ -65,9 +65,9 @@ static double quantile(int distribution, double share) {
 }
 
 static double worst_percentile(aggregating *self, int distribution, size_t count) {
-  const mv_aggregate *aggregate = mv_aggregate_find(NULL, "approx_percentile", 2, false);
-  mv_agg_context context = context_for(self, aggregate, NULL);
-  uint64_t sketch[8] = {0};
+  const mv_aggregate *aggregate = mv_aggregate_find(nullptr, "approx_percentile", 2, false);
+  mv_agg_context context = context_for(self, aggregate, nullptr);
+  uint64_t sketch[8] = {};
   for (size_t i = 0; i < count; i++) {
     double share = ((double)(i * 1000003 % count) + 0.5) / (double)count;
     context.kind->step(&context, sketch, (mv_value[]){mv_real(quantile(distribution, share))});
@@ -79,7 +79,7 @@ static double worst_percentile(aggregating *self, int distribution, size_t count
     double rank = fmax(1, ceil((double)(thousandths[i] * count) / 1000));
     double truth = quantile(distribution, (rank - 0.5) / (double)count);
     mv_value fraction = mv_real((double)thousandths[i] / 1000);
-    double answer = aggregate->finalize(&context, sketch, &fraction, NULL).real;
+    double answer = aggregate->finalize(&context, sketch, &fraction, nullptr).real;
     if (answer != truth)
       worst = fmax(worst, fabs(answer / truth - 1));
   }
@@ -102,5 +102,5 @@ int main(void) {
       AGGREGATING_TEST(counts_are_within_one_percent),
       AGGREGATING_TEST(percentiles_are_within_one_percent),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

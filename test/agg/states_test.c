@@ -27,10 +27,10 @@ static bool starts_a_kind(size_t index) {
 
 static void check_round_trip(aggregating *self, const mv_aggregate *aggregate,
                              const argument_row *rows, size_t count) {
-  mv_agg_context context = context_for(self, aggregate, NULL);
-  any_state states[2] = {0};
-  mv_buffer blobs[2] = {0};
-  mv_buffer json[2] = {0};
+  mv_agg_context context = context_for(self, aggregate, nullptr);
+  any_state states[2] = {};
+  mv_buffer blobs[2] = {};
+  mv_buffer json[2] = {};
   step_all(&context, states[0], rows, count);
   for (size_t i = 0; i < 2; i++) {
     if (i)
@@ -72,9 +72,9 @@ static void bytes_give_the_state_back(void **state) {
 static void assert_described(aggregating *self, const char *name, int arity, bool distinct,
                              const argument_row *rows, size_t count, const char *expected) {
   mv_agg_context context =
-      context_for(self, mv_aggregate_find(NULL, name, arity, distinct), &mv_nocase);
-  any_state state = {0};
-  mv_buffer json = {0};
+      context_for(self, mv_aggregate_find(nullptr, name, arity, distinct), &mv_nocase);
+  any_state state = {};
+  mv_buffer json = {};
   step_all(&context, state, rows, count);
   context.kind->describe(&context, state, &json);
   for (size_t i = 0; i < json.size; i++)
@@ -115,10 +115,10 @@ static void json_is_exact(void **state) {
 
 /* For a sketch of `count` integers: the number of its codes, and whether it has registers. */
 static void assert_codes(aggregating *self, int64_t count, const char *expected) {
-  const mv_aggregate *aggregate = mv_aggregate_find(NULL, "approx_count_distinct", 1, false);
-  mv_agg_context context = context_for(self, aggregate, NULL);
-  any_state state = {0};
-  mv_buffer json = {0};
+  const mv_aggregate *aggregate = mv_aggregate_find(nullptr, "approx_count_distinct", 1, false);
+  mv_agg_context context = context_for(self, aggregate, nullptr);
+  any_state state = {};
+  mv_buffer json = {};
   for (int64_t i = 0; i < 2 * count; i++)
     context.kind->step(&context, state, (mv_value[]){mv_integer(i % count)});
   context.kind->describe(&context, state, &json);
@@ -140,7 +140,8 @@ static void only_a_small_sketch_lists_its_codes(void **state) {
 static double cell_size(aggregating *self, const char *name, int arity, bool distinct, flavour kind,
                         size_t rows) {
   enum { CELLS = 100 };
-  mv_agg_context context = context_for(self, mv_aggregate_find(NULL, name, arity, distinct), NULL);
+  mv_agg_context context =
+      context_for(self, mv_aggregate_find(nullptr, name, arity, distinct), nullptr);
   char *states = test_calloc(CELLS, context.kind->size);
   uint32_t order[CELLS];
   uint64_t seed = 1;
@@ -148,7 +149,7 @@ static double cell_size(aggregating *self, const char *name, int arity, bool dis
     order[i] = i;
     step_all(&context, states + i * context.kind->size, random_rows(self, &seed, kind, rows), rows);
   }
-  mv_buffer column = {0};
+  mv_buffer column = {};
   context.kind->encode(&context, states, order, CELLS, &column);
   for (uint32_t i = 0; i < CELLS; i++)
     mv_release_state(context.kind, states + i * context.kind->size);
@@ -171,7 +172,7 @@ static void cells_are_small(void **state) {
 
 static void sets_take_little_memory(void **state) {
   mv_status *status = &((aggregating *)*state)->plain.status;
-  mv_integer_set set = {0};
+  mv_integer_set set = {};
   int64_t before = sqlite3_memory_used();
   mv_integer_set_add(&set, 7, status);
   assert_int_equal(sqlite3_memory_used(), before);
@@ -189,8 +190,8 @@ static void sets_take_little_memory(void **state) {
 static bool try_merging(aggregating *self, const mv_aggregate *aggregate, const argument_row *rows,
                         size_t count, int64_t failing, mv_buffer *wanted) {
   mv_agg_context context = context_for(self, aggregate, &mv_nocase);
-  any_state state = {0};
-  mv_buffer got = {0};
+  any_state state = {};
+  mv_buffer got = {};
   mv_value fraction = mv_real(0.5);
   fail_allocation_after(failing, failing % 2);
   merge_at_random(&context, rows, count, &(uint64_t){2}, state);
@@ -221,7 +222,7 @@ static void any_allocation_may_fail(void **unused) {
     for (size_t i = 0; mv_aggregate_at(i); i++) {
       if (!starts_a_kind(i))
         continue;
-      mv_buffer wanted = {0};
+      mv_buffer wanted = {};
       int64_t failing = -1;
       while (try_merging(state, mv_aggregate_at(i), rows, count, failing, &wanted) || failing < 0)
         failing++;
@@ -243,5 +244,5 @@ int main(void) {
       AGGREGATING_TEST(sets_take_little_memory),
       cmocka_unit_test(any_allocation_may_fail),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

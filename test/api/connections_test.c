@@ -35,11 +35,11 @@ static void reads_never_write(void **state) {
 }
 
 static void harden(sqlite3 *db) {
-  sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
   static const int off[] = {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_DQS_DDL,
                             SQLITE_DBCONFIG_DQS_DML, SQLITE_DBCONFIG_ENABLE_VIEW};
   for (size_t i = 0; i < sizeof off / sizeof *off; i++)
-    sqlite3_db_config(db, off[i], 0, NULL);
+    sqlite3_db_config(db, off[i], 0, nullptr);
 }
 
 static void hardened_connections_do_everything(void **state) {
@@ -65,7 +65,7 @@ static void count_call(sqlite3_context *context, int count, sqlite3_value **argu
 
 static void define(sqlite3 *db, const char *name, int flags, int *calls) {
   assert_int_equal(sqlite3_create_function(db, name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC | flags,
-                                           calls, count_call, NULL, NULL),
+                                           calls, count_call, nullptr, nullptr),
                    SQLITE_OK);
 }
 
@@ -148,5 +148,5 @@ int main(void) {
       cmocka_unit_test(partials_serve_only_the_meaning_that_built_them),
       cmocka_unit_test(a_file_works_under_any_schema_name),
   };
-  return cmocka_run_group_tests_name("connections", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("connections", tests, nullptr, nullptr);
 }

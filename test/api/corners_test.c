@@ -174,5 +174,5 @@ int main(void) {
       TEST(text_values_count_as_in_sqlite),
       cmocka_unit_test(a_summed_blob_is_text_in_the_encoding_of_the_database),
   };
-  return cmocka_run_group_tests_name("corners", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("corners", tests, nullptr, nullptr);
 }

@@ -21,7 +21,7 @@ static void flip(sqlite3_context *call, int argc, sqlite3_value **argv) {
 static sqlite3 *damaged(char *sql) {
   copy_database(original, path);
   sqlite3 *db = open_plain(path);
-  sqlite3_create_function(db, "flip", 2, SQLITE_UTF8, NULL, flip, NULL, NULL);
+  sqlite3_create_function(db, "flip", 2, SQLITE_UTF8, nullptr, flip, nullptr, nullptr);
   run(db, "%z", sql);
   close_database(db);
   return open_loaded(path);
@@ -67,7 +67,7 @@ static void any_flipped_bit_or_missing_block(void **state) {
     char *block = sqlite3_mprintf("(SELECT id FROM _mview_blocks LIMIT 1 OFFSET %lld %% "
                                   "(SELECT count(*) FROM _mview_blocks))",
                                   (long long)random_below(&seed, 1000));
-    char *sql = NULL;
+    char *sql = nullptr;
     if (i % 8 == 0)
       sql = sqlite3_mprintf("UPDATE _mview_views SET root = flip(root, %lld) WHERE id = %s >> 41",
                             place, block);
@@ -159,5 +159,5 @@ int main(void) {
       cmocka_unit_test(damaged_history_is_an_error_until_it_is_given_up),
       cmocka_unit_test(a_newer_format_is_refused_by_name),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -135,5 +135,5 @@ int main(void) {
       EVENTS_TEST(calls_that_write_are_refused_in_stored_sql_and_in_writes),
       EVENTS_TEST(the_last_drop_takes_the_triggers),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -54,10 +54,10 @@ static int append_statement(void *script, int count, char **values, char **names
 
 static void triggers_made_again_from_their_text_are_not_trusted(void **state) {
   shared_file file = shared_file_open(KEYED);
-  sqlite3_str *triggers = sqlite3_str_new(NULL);
+  sqlite3_str *triggers = sqlite3_str_new(nullptr);
   sqlite3_exec(file.plain,
                "SELECT sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 't'",
-               append_statement, triggers, NULL);
+               append_statement, triggers, nullptr);
   run(file.plain, REBUILD("t") "%z", sqlite3_str_finish(triggers));
   assert_view_heals(file.loaded, "made again");
   shared_file_close(&file);
@@ -199,5 +199,5 @@ int main(void) {
       cmocka_unit_test(a_copy_keeps_the_partials_if_it_keeps_the_keys),
       cmocka_unit_test(retired_history_survives_a_dump_and_a_migration),
   };
-  return cmocka_run_group_tests_name("migration", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("migration", tests, nullptr, nullptr);
 }

@@ -71,5 +71,5 @@ int main(void) {
       cmocka_unit_test(a_view_without_time_has_a_row_for_each_group),
       cmocka_unit_test(other_kinds_are_refused),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

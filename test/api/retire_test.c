@@ -106,8 +106,8 @@ static void is_kept_from_a_drop_until_discarded(void **state) {
 static void a_later_view_and_the_rewriter_have_none(void **state) {
   sqlite3 *db = retired(state);
   const char *sql = "SELECT k, count(*), sum(v) FROM e GROUP BY k";
-  sqlite3_stmt *rewrite = NULL;
-  sqlite3_prepare_v2(db, "SELECT mview_rewrite(?)", -1, &rewrite, NULL);
+  sqlite3_stmt *rewrite = nullptr;
+  sqlite3_prepare_v2(db, "SELECT mview_rewrite(?)", -1, &rewrite, nullptr);
   sqlite3_bind_text(rewrite, 1, sql, -1, SQLITE_STATIC);
   assert_int_equal(sqlite3_step(rewrite), SQLITE_ROW);
   assert_string_not_equal((const char *)sqlite3_column_text(rewrite, 0), sql);
@@ -227,5 +227,5 @@ int main(void) {
       EVENTS_TEST(row_and_join_views_keep_it_too),
       EVENTS_TEST(a_year_with_one_week_of_raw_rows),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

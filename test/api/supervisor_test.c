@@ -21,8 +21,8 @@ static void note(void *user, const char *view, sqlite3_int64 built, sqlite3_int6
   watcher *self = user;
   if (error && !self->errors)
     (void)snprintf(self->error, sizeof self->error, "%s: %s", view ? view : "", error);
-  self->errors += error != NULL;
-  self->reports += error == NULL;
+  self->errors += error != nullptr;
+  self->reports += error == nullptr;
   while (self->pauses)
     usleep(500);
 }
@@ -32,10 +32,10 @@ static void twice(sqlite3_context *call, int argc, sqlite3_value **argv) {
 }
 
 static int set_up_connection(sqlite3 *db, void *user) {
-  sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
+  sqlite3_exec(db, "PRAGMA synchronous = OFF", nullptr, nullptr, nullptr);
   return sqlite3_create_function(db, "twice", 1,
-                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL, twice,
-                                 NULL, NULL);
+                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, nullptr,
+                                 twice, nullptr, nullptr);
 }
 
 static watcher seen;
@@ -45,13 +45,14 @@ static void start(const events *on, bool pauses) {
   sqlite3_busy_timeout(on->db, PATIENCE_MS);
   sqlite3_busy_timeout(on->plain, PATIENCE_MS);
   mview_supervisor_options options = {2, set_up_connection, note, &seen};
-  assert_int_equal(mview_supervisor_start(on->path, &options, &seen.supervisor, NULL), SQLITE_OK);
+  assert_int_equal(mview_supervisor_start(on->path, &options, &seen.supervisor, nullptr),
+                   SQLITE_OK);
 }
 
 static void stop(void) {
   seen.pauses = false;
   mview_supervisor_stop(seen.supervisor);
-  seen.supervisor = NULL;
+  seen.supervisor = nullptr;
 }
 
 static int stop_and_tear_down(void **state) {
@@ -139,7 +140,7 @@ static void heals_after_a_migration_and_after_damage(void **state) {
 
 static void renews_snapshots_and_uses_the_setup(void **state) {
   const events *self = *state;
-  set_up_connection(self->db, NULL);
+  set_up_connection(self->db, nullptr);
   run(self->db, "CREATE VIRTUAL TABLE s USING mview((SELECT twice(v) FROM e UNION SELECT -1),"
                 "snapshot = true)");
   add_events(self->plain, 2);
@@ -177,9 +178,9 @@ static void stops_in_the_middle_of_its_work(void **state) {
 }
 
 static void assert_refused(const char *path, const char *fragment) {
-  mview_supervisor *supervisor = NULL;
-  char *error = NULL;
-  assert_int_not_equal(mview_supervisor_start(path, NULL, &supervisor, &error), SQLITE_OK);
+  mview_supervisor *supervisor = nullptr;
+  char *error = nullptr;
+  assert_int_not_equal(mview_supervisor_start(path, nullptr, &supervisor, &error), SQLITE_OK);
   assert_null(supervisor);
   if (!strstr(error, fragment))
     fail_msg("%s", error);
@@ -189,7 +190,7 @@ static void assert_refused(const char *path, const char *fragment) {
 static void refuses_what_is_no_writable_database(void **state) {
   const events *self = *state;
   const char *path = scratch_path("notes.txt");
-  assert_refused(NULL, "needs a path");
+  assert_refused(nullptr, "needs a path");
   assert_refused(":memory:", "needs a database file");
   assert_refused(path, "unable to open");
   assert_int_not_equal(access(path, F_OK), 0);
@@ -214,5 +215,5 @@ int main(void) {
       TEST(stops_in_the_middle_of_its_work),
       TEST(refuses_what_is_no_writable_database),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

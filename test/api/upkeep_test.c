@@ -12,7 +12,7 @@ static void count_call(sqlite3_context *call, int argc, sqlite3_value **argv) {
 
 static void create_counted_view(sqlite3 *db, int *seen, int shard_rows) {
   sqlite3_create_function(db, "seen", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
-                          seen, count_call, NULL, NULL);
+                          seen, count_call, nullptr, nullptr);
   run(db,
       "CREATE VIRTUAL TABLE m USING mview((SELECT k, count(*), sum(seen(v)) FROM e GROUP BY k), "
       "time = ts, shard_rows = %d)",
@@ -160,7 +160,7 @@ static void on_update(void *self, int verb, const char *schema, const char *tabl
 
 static void leaves_the_hooks_to_the_application(void **state) {
   const events *self = *state;
-  hooks seen = {0};
+  hooks seen = {};
   create_events_view(self->db, "m", "");
   sqlite3_commit_hook(self->db, on_commit, &seen);
   sqlite3_rollback_hook(self->db, on_rollback, &seen);
@@ -299,8 +299,8 @@ static void stands_back_after_filling_the_disk(void **state) {
   limit_disk((query_integer(self->db, "PRAGMA page_count") + 8) * 4096);
   int failures = 0;
   for (int i = 0; i < 100; i++)
-    failures += sqlite3_exec(self->db, "INSERT INTO e(v) VALUES (1), (2), (3), (4), (5), (6)", NULL,
-                             NULL, NULL) != SQLITE_OK;
+    failures += sqlite3_exec(self->db, "INSERT INTO e(v) VALUES (1), (2), (3), (4), (5), (6)",
+                             nullptr, nullptr, nullptr) != SQLITE_OK;
   assert_true(stop_failing_writes());
   assert_in_range(failures, 1, 7);
   assert_int_equal(query_integer(self->db, "SELECT count(*) FROM m"), 6 * (100 - failures));
@@ -326,5 +326,5 @@ int main(void) {
       EVENTS_TEST(gives_up_where_only_it_would_pass_the_page_limit),
       EVENTS_TEST(stands_back_after_filling_the_disk),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -199,5 +199,5 @@ int main(void) {
       cmocka_unit_test(a_bad_window_gets_an_error_that_names_the_cause),
       cmocka_unit_test(a_failed_creation_leaves_the_database_as_it_was),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

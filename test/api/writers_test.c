@@ -113,7 +113,7 @@ static void a_write_reports_what_it_did_without_views(void **state) {
 
 static void writes_that_no_trigger_sees_are_found_by_a_check(void **state) {
   shared_file file = shared_file_open(KEYED ")");
-  sqlite3_blob *blob = NULL;
+  sqlite3_blob *blob = nullptr;
   assert_int_equal(sqlite3_blob_open(file.plain, "main", "t", "k", 7, 1, &blob), SQLITE_OK);
   assert_int_equal(sqlite3_blob_write(blob, "z", 1, 0), SQLITE_OK);
   assert_int_equal(sqlite3_blob_close(blob), SQLITE_OK);
@@ -121,7 +121,7 @@ static void writes_that_no_trigger_sees_are_found_by_a_check(void **state) {
   run(file.loaded, "SELECT * FROM mview_rebuild('m')");
   assert_view_trusted(file.loaded);
 
-  sqlite3_db_config(file.plain, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+  sqlite3_db_config(file.plain, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
   run(file.plain, "UPDATE t SET v = 0 WHERE id = 7");
   assert_true(query_integer(file.loaded, "SELECT count(*) FROM mview_check('m')"));
   run(file.loaded, "SELECT * FROM mview_rebuild('m')");
@@ -138,5 +138,5 @@ int main(void) {
       cmocka_unit_test(a_write_reports_what_it_did_without_views),
       cmocka_unit_test(writes_that_no_trigger_sees_are_found_by_a_check),
   };
-  return cmocka_run_group_tests_name("writers", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("writers", tests, nullptr, nullptr);
 }

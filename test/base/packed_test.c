@@ -15,7 +15,7 @@ static void integers_of_every_width_come_back(void **state) {
       uint64_t least = random_next(&seed);
       for (size_t i = 0; i < count; i++)
         integers[i] = (int64_t)(least + (width ? random_next(&seed) >> (64 - width) : 0));
-      mv_buffer buffer = {0};
+      mv_buffer buffer = {};
       mv_put_integers(&buffer, integers, count);
       mv_reader reader = reader_with_slack(&buffer);
       mv_integers packed = mv_get_integers(&reader, count);
@@ -30,15 +30,15 @@ static void integers_of_every_width_come_back(void **state) {
 
 static void values_come_back_to_the_bit(void **state) {
   const mv_value lists[][3] = {
-      {{0}, {0}, {0}},
+      {{}, {}, {}},
       {mv_integer(INT64_MIN), mv_integer(0), mv_integer(INT64_MAX)},
       {mv_real(0.1), mv_real(-12.25), mv_real(999.99)},
       {mv_real(0.1 + 0.2), mv_real(1e308), mv_real(1)},
       {mv_real(-0.0), mv_real(0.0), mv_real(1)},
-      {mv_string(""), {0}, mv_blob((mv_bytes){(const uint8_t *)"\0a", 2})},
+      {mv_string(""), {}, mv_blob((mv_bytes){(const uint8_t *)"\0a", 2})},
   };
   for (size_t list = 0; list < MV_COUNT(lists); list++) {
-    mv_buffer buffer = {0};
+    mv_buffer buffer = {};
     mv_put_values(&buffer, lists[list], 3);
     mv_reader reader = reader_with_slack(&buffer);
     mv_values packed = mv_get_values(&reader, 3);
@@ -53,7 +53,7 @@ static void values_come_back_to_the_bit(void **state) {
 
 static void a_short_array_fails_its_reader(void **state) {
   const int64_t integers[] = {1, 1000, 1000000};
-  mv_buffer buffer = {0};
+  mv_buffer buffer = {};
   mv_put_integers(&buffer, integers, 3);
   for (size_t size = 0; size < buffer.size; size++) {
     mv_reader reader = mv_reader_of((mv_bytes){buffer.data, size});
@@ -69,5 +69,5 @@ int main(void) {
       cmocka_unit_test(values_come_back_to_the_bit),
       cmocka_unit_test(a_short_array_fails_its_reader),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

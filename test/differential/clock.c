@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define JULIAN_1970 2440587.5
-#define WEEK ((int64_t)7 * DAY)
+static constexpr double JULIAN_1970 = 2440587.5;
+static constexpr int64_t WEEK = (int64_t)7 * DAY;
 
 static const grain grains[] = {{"1s", SECOND, 0, true},
                                {"7s", 7 * SECOND, 0, false},
@@ -136,19 +136,19 @@ int64_t any_instant(world *w) {
 
 /* Reads what as_text() writes. */
 static int64_t parse_text(const char *at) {
-  struct tm fields = {0};
+  struct tm fields = {};
   at = strptime(at, "%Y-%m-%d", &fields);
   if (!at)
     return NO_TIME;
   if (*at)
     at = strptime(at + 1, "%H:%M", &fields);
   double seconds = 0;
-  char *end = NULL;
+  char *end = nullptr;
   if (*at == ':') {
     seconds = strtod(at + 1, &end);
     at = end;
   }
-  struct tm zone = {0};
+  struct tm zone = {};
   strptime(at, " %z", &zone);
   return (timegm(&fields) - zone.tm_gmtoff) * SECOND + llround(seconds * SECOND);
 }
@@ -156,8 +156,8 @@ static int64_t parse_text(const char *at) {
 static void instant_function(sqlite3_context *context, int count, sqlite3_value **arguments) {
   const world *w = sqlite3_user_data(context);
   int type = sqlite3_value_type(arguments[0]);
-  const char *text = type == SQLITE_TEXT ? (const char *)sqlite3_value_text(arguments[0]) : NULL;
-  char *end = NULL;
+  const char *text = type == SQLITE_TEXT ? (const char *)sqlite3_value_text(arguments[0]) : nullptr;
+  char *end = nullptr;
   double number = text ? strtod(text, &end) : sqlite3_value_double(arguments[0]);
   int64_t instant = NO_TIME;
   if (text && (end == text || *end))
@@ -175,7 +175,7 @@ static void bucket_function(sqlite3_context *context, int count, sqlite3_value *
   const grain *grain = &grains[sqlite3_value_int(arguments[1])];
   bool zoned = sqlite3_value_int(arguments[2]);
   int64_t start = bucket_start(sqlite3_value_int64(arguments[0]), grain, zoned);
-  bool wants_next = sqlite3_user_data(context) != NULL;
+  bool wants_next = sqlite3_user_data(context) != nullptr;
   int64_t length = grain->length ? grain->length : (int64_t)grain->months * 30 * DAY;
   sqlite3_result_int64(context,
                        wants_next ? bucket_start(start + length * 3 / 2, grain, zoned) : start);
@@ -185,7 +185,7 @@ void add_clock_functions(world *w, sqlite3 *db) {
   setenv("TZ", w->shape.zone, 1);
   tzset();
   int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
-  sqlite3_create_function(db, "instant", 1, flags, w, instant_function, NULL, NULL);
-  sqlite3_create_function(db, "bucket_start", 3, flags, NULL, bucket_function, NULL, NULL);
-  sqlite3_create_function(db, "bucket_after", 3, flags, w, bucket_function, NULL, NULL);
+  sqlite3_create_function(db, "instant", 1, flags, w, instant_function, nullptr, nullptr);
+  sqlite3_create_function(db, "bucket_start", 3, flags, nullptr, bucket_function, nullptr, nullptr);
+  sqlite3_create_function(db, "bucket_after", 3, flags, w, bucket_function, nullptr, nullptr);
 }

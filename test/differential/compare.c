@@ -29,22 +29,22 @@ static bool alike(const world *w, mv_value a, mv_value b, likeness likeness) {
 }
 
 static const char *row_text(world *w, sqlite3_stmt *statement, int code) {
-  mv_buffer row = {0};
+  mv_buffer row = {};
   mv_put_text(&row, code == SQLITE_ROW ? "" : "no row");
   for (int i = 0; code == SQLITE_ROW && i < sqlite3_column_count(statement); i++) {
     mv_value value = value_at(statement, i);
     mv_put_text(&row, i ? " | " : "");
     mv_put_quoted(&row, &value);
   }
-  mv_status status = {0};
+  mv_status status = {};
   return mv_buffer_finish(&row, &w->arena, &status);
 }
 
 static sqlite3_stmt *prepare(world *w, const char *sql) {
   if (w->traced)
     printf("%s;\n", sql);
-  sqlite3_stmt *statement = NULL;
-  if (sqlite3_prepare_v2(w->db, sql, -1, &statement, NULL) != SQLITE_OK)
+  sqlite3_stmt *statement = nullptr;
+  if (sqlite3_prepare_v2(w->db, sql, -1, &statement, nullptr) != SQLITE_OK)
     give_up(w, "%s\nin: %s", sqlite3_errmsg(w->db), sql);
   return statement;
 }

@@ -38,9 +38,9 @@ static void remove_database(const char *path) {
 
 static void live_through(uint64_t number, tally *tally) {
   world *w = &(world){
-      .number = number, .seed = number, .traced = getenv("MVIEW_TRACE") != NULL, .tally = tally};
+      .number = number, .seed = number, .traced = getenv("MVIEW_TRACE") != nullptr, .tally = tally};
   /* For random() and for the rowids that SQLite picks at random. */
-  sqlite3_test_control(SQLITE_TESTCTRL_PRNG_SEED, (int)number + 1, NULL);
+  sqlite3_test_control(SQLITE_TESTCTRL_PRNG_SEED, (int)number + 1, nullptr);
   choose_shape(w);
   w->path = scratch_path("main.db");
   if (strcmp(w->shape.schema, "other") == 0)
@@ -65,9 +65,9 @@ static void views_equal_plain_sqlite(void **state) {
   if (seeds) {
     first = last = strtoull(seeds, &seeds, 10);
     if (*seeds)
-      last = strtoull(seeds + 1, NULL, 10);
+      last = strtoull(seeds + 1, nullptr, 10);
   }
-  tally tally = {0};
+  tally tally = {};
   for (uint64_t number = first; number <= last; number++)
     live_through(number, &tally);
   printf("%lld operations, %lld comparisons: %lld with partials, %lld with retired history, "
@@ -85,5 +85,5 @@ static void views_equal_plain_sqlite(void **state) {
 int main(void) {
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   const struct CMUnitTest tests[] = {cmocka_unit_test(views_equal_plain_sqlite)};
-  return cmocka_run_group_tests_name("differential", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("differential", tests, nullptr, nullptr);
 }

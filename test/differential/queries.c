@@ -168,10 +168,10 @@ static void ask(world *w, const question *q) {
   const char *oracle = text(w, "SELECT start, %s%s FROM (%s) WHERE %s ORDER BY %s",
                             typed && w->shape.form == FORM_TEXT ? "start NOT NULL" : "0", columns,
                             q->fill ? with_gaps_filled(w, q, rows) : rows, q->oracle_filter, order);
-  if (!compare_results(w, sql, oracle, likenesses, may_cut_history(w, q) ? "retired" : NULL))
+  if (!compare_results(w, sql, oracle, likenesses, may_cut_history(w, q) ? "retired" : nullptr))
     return;
   w->tally->with_history += has_history(w, view);
-  w->tally->with_gaps_filled += q->fill != NULL;
+  w->tally->with_gaps_filled += q->fill != nullptr;
   if (may_cut_history(w, q))
     return;
   w->tally->with_partials +=
@@ -279,7 +279,7 @@ void query_whole(world *w, const view *view) {
   if (view->snapshot)
     compare_results(w, text(w, "SELECT * FROM {s}.%s ORDER BY 1, 2", view_name(w, view)),
                     text(w, "SELECT * FROM (%s) ORDER BY 1, 2", view->snapshot),
-                    (likeness[]){EXACT, EXACT}, NULL);
+                    (likeness[]){EXACT, EXACT}, nullptr);
   else if (view->kind)
     ask(w, &q);
 }

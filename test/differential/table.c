@@ -41,10 +41,10 @@ void choose_shape(world *w) {
   shape->value_type = shape->strict ? "ANY" : ONE_OF("", "", "INTEGER", "REAL", "NUMERIC", "TEXT");
   shape->unique_constraint = ONE_OF("", "", "", "UNIQUE", "UNIQUE ON CONFLICT REPLACE",
                                     "NOT NULL ON CONFLICT REPLACE DEFAULT 7 UNIQUE");
-  shape->trigger = CHANCE(50) ? NULL : PICK(triggers);
+  shape->trigger = CHANCE(50) ? nullptr : PICK(triggers);
   /* A stated limit: a random rowid whose AFTER trigger is skipped. */
   if (shape->key == KEY_SPARSE && shape->trigger && strstr(shape->trigger, "RAISE(IGNORE)"))
-    shape->trigger = NULL;
+    shape->trigger = nullptr;
   bool tall = w->number % 31 == 0; /* three tiers */
   shape->shard_rows = tall ? 2 : 2 + (int)BELOW(CHANCE(50) ? 3 : 15);
   shape->size = tall ? 1500 : 20 + (int)BELOW(180);

@@ -186,7 +186,7 @@ static void drop_view(world *w, const view *view) {
 void replace_view(world *w, view *view) {
   if (view->kind)
     drop_view(w, view);
-  *view = (struct view){0};
+  *view = (struct view){};
   if (view != w->model.views && CHANCE(25))
     return;
   choose_definition(w, view);

@@ -23,7 +23,7 @@ static const char *name_for(world *w, const char *placeholder, size_t size) {
     if (strlen(names[i][0]) == size && memcmp(names[i][0], placeholder, size) == 0)
       return names[i][1 + w->model.naming];
   give_up(w, "no name for %s", placeholder);
-  return NULL;
+  return nullptr;
 }
 
 const char *text(world *w, const char *format, ...) {
@@ -31,7 +31,7 @@ const char *text(world *w, const char *format, ...) {
   va_start(arguments, format);
   char *formatted = sqlite3_vmprintf(format, arguments);
   va_end(arguments);
-  mv_buffer result = {0};
+  mv_buffer result = {};
   const char *rest = formatted;
   for (const char *open; (open = strchr(rest, '{'));) {
     const char *close = strchr(open, '}');
@@ -41,7 +41,7 @@ const char *text(world *w, const char *format, ...) {
   }
   mv_put_text(&result, rest);
   sqlite3_free(formatted);
-  mv_status status = {0};
+  mv_status status = {};
   return mv_buffer_finish(&result, &w->arena, &status);
 }
 
@@ -58,7 +58,7 @@ void give_up(world *w, const char *format, ...) {
 int attempt(world *w, sqlite3 *db, const char *sql) {
   if (w->traced)
     printf("%s;%s\n", sql, db == w->plain ? " -- without the extension" : "");
-  return sqlite3_exec(db, sql, NULL, NULL, NULL);
+  return sqlite3_exec(db, sql, nullptr, nullptr, nullptr);
 }
 
 void execute(world *w, sqlite3 *db, const char *sql) {
@@ -69,11 +69,11 @@ void execute(world *w, sqlite3 *db, const char *sql) {
 const char *string(world *w, const char *sql) {
   if (w->traced)
     printf("%s;\n", sql);
-  sqlite3_stmt *statement = NULL;
-  if (sqlite3_prepare_v2(w->db, sql, -1, &statement, NULL) != SQLITE_OK ||
+  sqlite3_stmt *statement = nullptr;
+  if (sqlite3_prepare_v2(w->db, sql, -1, &statement, nullptr) != SQLITE_OK ||
       sqlite3_step(statement) != SQLITE_ROW)
     give_up(w, "%s\nin: %s", sqlite3_errmsg(w->db), sql);
-  mv_status status = {0};
+  mv_status status = {};
   const char *result = mv_arena_printf(&w->arena, &status, "%s", sqlite3_column_text(statement, 0));
   if (sqlite3_finalize(statement) != SQLITE_OK)
     give_up(w, "%s\nin: %s", sqlite3_errmsg(w->db), sql);
@@ -81,7 +81,7 @@ const char *string(world *w, const char *sql) {
 }
 
 int64_t integer(world *w, const char *sql) {
-  return strtoll(string(w, sql), NULL, 10);
+  return strtoll(string(w, sql), nullptr, 10);
 }
 
 void read_schema(world *w, sqlite3 *db) {
@@ -98,8 +98,8 @@ static void set_up(world *w, sqlite3 *db, const char *encoding) {
                CHANCE(30)));
   execute(w, db, text(w, "PRAGMA reverse_unordered_selects = %d", CHANCE(15)));
   execute(w, db, text(w, "PRAGMA count_changes = %d", CHANCE(10)));
-  sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, CHANCE(30), NULL);
-  sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, CHANCE(70), NULL);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, CHANCE(30), nullptr);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, CHANCE(70), nullptr);
 }
 
 void connect_world(world *w) {

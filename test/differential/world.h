@@ -16,7 +16,7 @@
 
 /* Instants are milliseconds since 1970. */
 enum { SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
-#define NO_TIME INT64_MIN
+static constexpr int64_t NO_TIME = INT64_MIN;
 
 typedef struct grain {
   const char *name;

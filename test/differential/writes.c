@@ -47,7 +47,7 @@ static const char *any_row(world *w, bool reuse_id) {
   w->serial++;
   bool automatic = w->shape.key <= KEY_SPARSE && CHANCE(80);
   const char *id = reuse_id || (w->shape.key == KEY_SPARSE && CHANCE(50)) ? used_id(w)
-                   : automatic                                            ? "NULL"
+                   : automatic ? "NULL"
                                : text(w, "%lld", (sqlite3_int64)w->serial);
   const char *row = text(w, "%s, %s", id, any_time(w));
   row = text(w, "%s, %s", row, any_text(w));
@@ -59,10 +59,10 @@ static const char *any_row(world *w, bool reuse_id) {
 }
 
 static const char *any_rows(world *w, int count, int reuse_percent) {
-  mv_buffer rows = {0};
+  mv_buffer rows = {};
   for (int i = 0; i < count; i++)
     mv_put_format(&rows, "%s(%s)", i ? ", " : "", any_row(w, CHANCE(reuse_percent)));
-  mv_status status = {0};
+  mv_status status = {};
   return mv_buffer_finish(&rows, &w->arena, &status);
 }
 

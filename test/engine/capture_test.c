@@ -127,7 +127,7 @@ static void damage_to_the_shared_tables_is_noticed(void **state) {
 
   run(on->db, "DELETE FROM _mview_marks");
   mv_shard_store store = captured_store(&view);
-  mv_key_list marks = {0};
+  mv_key_list marks = {};
   assert_false(mv_marks_read(&store, &marks, &on->arena, &on->status));
   assert_int_equal(on->status.code, MV_DAMAGED);
 }
@@ -171,7 +171,7 @@ static void the_last_view_leaves_nothing_behind(void **state) {
   mv_statement reader = mv_prepare_text(on->database, &on->status, "SELECT * FROM t");
   assert_true(mv_step(&reader));
   detach(&view, true);
-  mv_status refusal = {0};
+  mv_status refusal = {};
   assert_false(mv_capture_sweep(on->database, "main", true, &refusal));
   assert_int_equal(refusal.code, SQLITE_LOCKED);
   mv_status_clear(&refusal);
@@ -217,5 +217,5 @@ int main(void) {
       PLAIN_TEST(the_last_view_leaves_nothing_behind),
       PLAIN_TEST(any_schema_and_encoding_will_do),
   };
-  return cmocka_run_group_tests_name("capture", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("capture", tests, nullptr, nullptr);
 }

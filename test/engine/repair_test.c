@@ -61,5 +61,5 @@ int main(void) {
       cmocka_unit_test(history_whose_record_is_deleted_is_not_left_out_in_silence),
       cmocka_unit_test(a_writer_may_limit_expressions_to_a_depth_of_ten),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

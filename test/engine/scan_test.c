@@ -21,8 +21,8 @@ typedef struct sample {
 static sample open_sample(const char *seconds, const char *time, const char *index) {
   const char *path = scratch_path("scan.db");
   sample self = {open_loaded(path), open_plain(path), time, 7};
-  sqlite3_create_function(self.db, "counted", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
-                          count_raw_row, NULL, NULL);
+  sqlite3_create_function(self.db, "counted", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr,
+                          count_raw_row, nullptr, nullptr);
   run(self.db,
       "CREATE TABLE t(id INTEGER PRIMARY KEY, ts, s, k TEXT, v); %s;"
       "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT %d) "
@@ -182,8 +182,8 @@ static void shards_keep_their_size_where_rowids_get_gaps(void **state) {
 
 static void a_write_finds_its_shard_without_a_scan(void **state) {
   sample self = open_sample("i * 3", "s", "");
-  sqlite3_stmt *update = NULL;
-  sqlite3_prepare_v2(self.writer, "UPDATE t SET v = v + 1 WHERE id = 30000", -1, &update, NULL);
+  sqlite3_stmt *update = nullptr;
+  sqlite3_prepare_v2(self.writer, "UPDATE t SET v = v + 1 WHERE id = 30000", -1, &update, nullptr);
   assert_int_equal(sqlite3_step(update), SQLITE_DONE);
   assert_int_equal(sqlite3_stmt_status(update, SQLITE_STMTSTATUS_FULLSCAN_STEP, 0), 0);
   sqlite3_finalize(update);
@@ -246,5 +246,5 @@ int main(void) {
       cmocka_unit_test(a_short_window_over_shuffled_times_uses_the_index),
       cmocka_unit_test(a_view_of_rows_reads_no_further_than_its_limit),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

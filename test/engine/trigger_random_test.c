@@ -89,7 +89,7 @@ static void try_table(uint64_t number) {
   plain on;
   plain_open(&on, ":memory:");
   sqlite3 *twin = open_plain(":memory:");
-  mv_buffer text = {0};
+  mv_buffer text = {};
   put_schema(&text, seed);
   const char *schema = mv_buffer_finish(&text, &on.arena, &on.status);
   run(twin, "%s", schema);
@@ -105,8 +105,8 @@ static void try_table(uint64_t number) {
       keep_rows(&view, "earlier");
     put_write(&text, seed, i, filling);
     const char *write = mv_buffer_finish(&text, &on.arena, &on.status);
-    int code = sqlite3_exec(on.db, write, NULL, NULL, NULL);
-    if (code != sqlite3_exec(twin, write, NULL, NULL, NULL))
+    int code = sqlite3_exec(on.db, write, nullptr, nullptr, nullptr);
+    if (code != sqlite3_exec(twin, write, nullptr, nullptr, nullptr))
       fail_msg("seed %d: %s\n%s\n%s, but on the twin: %s", (int)number, schema, write,
                sqlite3_errmsg(on.db), sqlite3_errmsg(twin));
     if (!filling && unmarked_rows(&view))
@@ -130,5 +130,5 @@ static void triggers_change_no_write_and_miss_none(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(triggers_change_no_write_and_miss_none)};
-  return cmocka_run_group_tests_name("random triggers", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("random triggers", tests, nullptr, nullptr);
 }

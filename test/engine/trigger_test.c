@@ -60,8 +60,7 @@ static void the_applications_triggers_cannot_hide_a_row(void **state) {
   assert_marks(&view, "UPDATE t SET v = 0 WHERE id = 7", "7..7");
 }
 
-static void count_down(sqlite3_context *context, int count, sqlite3_value **arguments) {
-  (void)count, (void)arguments;
+static void count_down(sqlite3_context *context, int, sqlite3_value **) {
   int *next = sqlite3_user_data(context);
   sqlite3_result_int(context, *next);
   *next -= 100;
@@ -70,7 +69,7 @@ static void count_down(sqlite3_context *context, int count, sqlite3_value **argu
 static void a_rowid_that_is_evaluated_twice_is_marked_as_stored(void **state) {
   captured view = twelve_rows(state, "CREATE TABLE t(id INTEGER PRIMARY KEY, v, u)");
   int next = 50;
-  sqlite3_create_function(view.on->db, "next", 0, SQLITE_UTF8, &next, count_down, NULL, NULL);
+  sqlite3_create_function(view.on->db, "next", 0, SQLITE_UTF8, &next, count_down, nullptr, nullptr);
   run(view.on->db, "INSERT INTO t(id, v) VALUES (next(), 'new')");
   bool below_tail = query_integer(view.on->db, "SELECT id FROM t WHERE v = 'new'") == -50;
   assert_string_equal(captured_take_marks(&view), below_tail ? "-50..-50" : "");
@@ -122,7 +121,7 @@ static int steps_of_insert(sqlite3 *db) {
   int steps = 0;
   sqlite3_progress_handler(db, 1, count_steps, &steps);
   run(db, "INSERT INTO t SELECT -max(rowid), -max(rowid) FROM t");
-  sqlite3_progress_handler(db, 0, NULL, NULL);
+  sqlite3_progress_handler(db, 0, nullptr, nullptr);
   return steps;
 }
 
@@ -161,26 +160,23 @@ static void dropping_a_parent_marks_the_children_that_it_takes_along(void **stat
   assert_marks(&view, "DROP TABLE p", "2..4 6..8 9..12");
 }
 
-static int shortest_first(void *context, int a_size, const void *a, int b_size, const void *b) {
-  (void)context, (void)a, (void)b;
+static int shortest_first(void *, int a_size, const void *a, int b_size, const void *b) {
   return a_size - b_size ? a_size - b_size : memcmp(a, b, (size_t)a_size);
 }
 
-static void echo(sqlite3_context *context, int count, sqlite3_value **arguments) {
-  (void)count;
+static void echo(sqlite3_context *context, int, sqlite3_value **arguments) {
   sqlite3_result_value(context, arguments[0]);
 }
 
-static void a_writer_needs_nothing_that_it_did_not_need_before(void **state) {
-  (void)state;
+static void a_writer_needs_nothing_that_it_did_not_need_before(void **) {
   const char *path = scratch_path("writer.db");
   plain owner;
   plain_open(&owner, path);
-  sqlite3_create_collation(owner.db, "mine", SQLITE_UTF8, NULL, shortest_first);
+  sqlite3_create_collation(owner.db, "mine", SQLITE_UTF8, nullptr, shortest_first);
   sqlite3_create_function(owner.db, "mine", 1,
-                          SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL, echo, NULL,
-                          NULL);
-  sqlite3_db_config(owner.db, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
+                          SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, nullptr, echo,
+                          nullptr, nullptr);
+  sqlite3_db_config(owner.db, SQLITE_DBCONFIG_DQS_DDL, 1, nullptr);
   void *fixture = &owner;
   captured view = twelve_rows(&fixture, "CREATE TABLE t(v COLLATE mine, u, w);"
                                         "CREATE UNIQUE INDEX i ON t(mine(u), u COLLATE mine);"
@@ -189,8 +185,8 @@ static void a_writer_needs_nothing_that_it_did_not_need_before(void **state) {
   static const int off[] = {SQLITE_DBCONFIG_DQS_DDL, SQLITE_DBCONFIG_DQS_DML,
                             SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_VIEW};
   for (size_t i = 0; i < MV_COUNT(off); i++)
-    sqlite3_db_config(writer, off[i], 0, NULL);
-  sqlite3_db_config(writer, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(writer, off[i], 0, nullptr);
+  sqlite3_db_config(writer, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
   run(writer, "PRAGMA recursive_triggers = ON; UPDATE t SET v = 0, w = 1 WHERE rowid = 7");
   assert_int_equal(sqlite3_changes(writer), 1);
   assert_string_equal(captured_take_marks(&view), "7..7");
@@ -198,15 +194,15 @@ static void a_writer_needs_nothing_that_it_did_not_need_before(void **state) {
   plain_close(&owner);
 }
 
-static void count_call(sqlite3_context *context, int count, sqlite3_value **arguments) {
-  (void)count, (void)arguments;
+static void count_call(sqlite3_context *context, int, sqlite3_value **) {
   ++*(int *)sqlite3_user_data(context);
 }
 
 static void each_row_signals_once(void **state) {
   captured view = twelve_rows(state, "CREATE TABLE t(v, u UNIQUE)");
   int calls = 0;
-  sqlite3_create_function(view.on->db, "printf", 0, SQLITE_UTF8, &calls, count_call, NULL, NULL);
+  sqlite3_create_function(view.on->db, "printf", 0, SQLITE_UTF8, &calls, count_call, nullptr,
+                          nullptr);
   run(view.on->db, "INSERT INTO t(rowid, u) VALUES (NULL, 20), (0, 21);"
                    "UPDATE t SET u = -u WHERE rowid < 3; DELETE FROM t WHERE rowid > 9");
   assert_int_equal(calls, 2 + 3 + 4);
@@ -227,5 +223,5 @@ int main(void) {
       cmocka_unit_test(a_writer_needs_nothing_that_it_did_not_need_before),
       PLAIN_TEST(each_row_signals_once),
   };
-  return cmocka_run_group_tests_name("triggers", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("triggers", tests, nullptr, nullptr);
 }

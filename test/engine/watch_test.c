@@ -56,5 +56,5 @@ int main(void) {
       PLAIN_TEST(any_write_changes_a_watch),
       PLAIN_TEST(changed_sources_are_a_problem),
   };
-  return cmocka_run_group_tests_name("watch", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("watch", tests, nullptr, nullptr);
 }

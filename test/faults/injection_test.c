@@ -29,7 +29,7 @@ typedef struct call {
 #define ALONE "DROP TABLE ranked; DROP TABLE kept; DROP TABLE joined; DROP TABLE listed;"
 
 static const call calls[] = {
-    {"load", "", NULL},
+    {"load", "", nullptr},
     {"create", "", "CREATE VIRTUAL TABLE made USING mview(" CREATE ")"},
     {"create_first", ALONE "DROP TABLE totals; BEGIN; INSERT INTO kinds VALUES ('z', 1)",
      "SELECT * FROM mview_create('made', 'SELECT count(*) FROM t', 'time=ts, shard_rows=2')"},
@@ -127,7 +127,7 @@ static void arm(trial *self) {
 
 static void disarm(trial *self) {
   enum { AMPLE_PAGES = 80 };
-  sqlite3_progress_handler(self->db, 0, NULL, NULL);
+  sqlite3_progress_handler(self->db, 0, nullptr, nullptr);
   if (self->fault == ONE_ALLOCATION || self->fault == ALL_ALLOCATIONS)
     self->struck = stop_failing_allocations();
   else if (self->fault == ONE_WRITE || self->fault == DISK_FULL)
@@ -182,15 +182,15 @@ static void perform(trial *self) {
   self->output[0] = 0;
   arm(self);
   self->code = self->call->sql
-                   ? sqlite3_exec(self->db, self->call->sql, collect, self->output, NULL)
-                   : sqlite3_mview_init(self->db, NULL, NULL);
+                   ? sqlite3_exec(self->db, self->call->sql, collect, self->output, nullptr)
+                   : sqlite3_mview_init(self->db, nullptr, nullptr);
   /* When sqlite3_exec() itself lacks memory, and closing a virtual table's cursor then resets a
    * statement, it returns the code of its last step. The connection has the right one. */
   if (self->code == SQLITE_ROW)
     self->code = sqlite3_errcode(self->db);
   disarm(self);
   if (!self->call->sql)
-    assert_int_equal(sqlite3_mview_init(self->db, NULL, NULL), SQLITE_OK);
+    assert_int_equal(sqlite3_mview_init(self->db, nullptr, nullptr), SQLITE_OK);
 }
 
 static void judge(trial *self) {
@@ -198,7 +198,7 @@ static void judge(trial *self) {
   if (open)
     assert_true(*transaction_of(self->call));
   else
-    assert_int_equal(sqlite3_txn_state(self->db, NULL), SQLITE_TXN_NONE);
+    assert_int_equal(sqlite3_txn_state(self->db, nullptr), SQLITE_TXN_NONE);
   char *found = contents(self);
   if (self->code == SQLITE_OK) {
     assert_string_equal(self->output, self->expected);
@@ -209,7 +209,7 @@ static void judge(trial *self) {
       assert_int_equal(self->code & 0xff, faults[self->fault].code);
     assert_true(self->struck);
     /* After a failed RELEASE, SQLite is inside a transaction again, but an empty one. */
-    bool kept = open && sqlite3_txn_state(self->db, NULL) == SQLITE_TXN_WRITE;
+    bool kept = open && sqlite3_txn_state(self->db, nullptr) == SQLITE_TXN_WRITE;
     assert_int_equal(strncmp(self->output, self->expected, strlen(self->output)), 0);
     if (strcmp(found, self->after) != 0)
       assert_string_equal(found, kept ? self->before : self->committed);
@@ -290,7 +290,7 @@ int main(int argc, char **argv) {
   if (argc > 1)
     cmocka_set_test_filter(argv[1]);
   if (argc > 2)
-    tries = strtol(argv[2], NULL, 10);
+    tries = strtol(argv[2], nullptr, 10);
   original = scratch_path("original.db");
   prepared = scratch_path("prepared.db");
   path = scratch_path("trial.db");
@@ -302,6 +302,6 @@ int main(int argc, char **argv) {
   struct CMUnitTest tests[sizeof calls / sizeof *calls];
   for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
     tests[i] =
-        (struct CMUnitTest){calls[i].name, survives_faults, NULL, tell_where, (void *)&calls[i]};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+        (struct CMUnitTest){calls[i].name, survives_faults, nullptr, tell_where, (void *)&calls[i]};
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -28,7 +28,7 @@ static void create(const char *journal_mode) {
           "  INSERT INTO gone VALUES (old.id, old.ts, old.k, old.v, old.note); END;"
           "CREATE TABLE ledger AS SELECT 0 AS commits, count(*) AS rows FROM t");
   close_database(db);
-  *board = (shared){0};
+  *board = (shared){};
 }
 
 static void write_some(sqlite3 *db, uint64_t *seed) {
@@ -136,7 +136,7 @@ static void count_errors(void *errors, const char *view, sqlite3_int64 built, sq
                          const char *error) {
   if (error)
     print_error("%s: %s\n", view ? view : "database", error);
-  *(int *)errors += error != NULL;
+  *(int *)errors += error != nullptr;
 }
 
 static void each_read_equals_its_snapshot(void **state) {
@@ -145,11 +145,11 @@ static void each_read_equals_its_snapshot(void **state) {
                       start(read_a_snapshot, true, 3), start(read_a_snapshot, true, 4),
                       start(do_a_chore, true, 5)};
   int errors = 0;
-  mview_supervisor *supervisor = NULL;
+  mview_supervisor *supervisor = nullptr;
   mview_supervisor_options options = {.interval_ms = 2, .report = count_errors, .user = &errors};
-  int code = mview_supervisor_start(path, &options, &supervisor, NULL);
+  int code = mview_supervisor_start(path, &options, &supervisor, nullptr);
   int enough = is_soaking() ? 1500 : 60;
-  while ((board->commits < enough || board->reads < enough) && !waitpid(-1, NULL, WNOHANG))
+  while ((board->commits < enough || board->reads < enough) && !waitpid(-1, nullptr, WNOHANG))
     usleep(2000);
   board->stopping = true;
   mview_supervisor_stop(supervisor);
@@ -164,11 +164,10 @@ static void each_read_equals_its_snapshot(void **state) {
   close_database(db);
 }
 
-#define IN_MODE(test, mode)                                                                        \
-  { #test " in " mode, test, NULL, NULL, mode }
+#define IN_MODE(test, mode) {#test " in " mode, test, nullptr, nullptr, mode}
 
 int main(int argc, char **argv) {
-  board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  board = mmap(nullptr, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (argc > 1)
     cmocka_set_test_filter(argv[1]);
   const struct CMUnitTest tests[] = {
@@ -177,5 +176,5 @@ int main(int argc, char **argv) {
       IN_MODE(each_read_equals_its_snapshot, "wal"),
       IN_MODE(each_read_equals_its_snapshot, "delete"),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

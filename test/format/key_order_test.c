@@ -6,7 +6,7 @@ static mv_value random_value(uint64_t *seed, char *room) {
   static const char *const starts[] = {"", "sensor-", "SENSOR-", "sensor-with-a-long-name-"};
   switch (random_below(seed, 8)) {
   case 0:
-    return (mv_value){0};
+    return (mv_value){};
   case 1:
     return mv_real(RANDOM_PICK(seed, reals));
   case 2:
@@ -24,14 +24,14 @@ static mv_value random_value(uint64_t *seed, char *room) {
 static void assert_ranks_are_sqlites(size_t count, const char *name,
                                      const mv_collation *collation) {
   uint64_t seed = count;
-  mv_status status = {0};
-  mv_dictionary keys = {0};
+  mv_status status = {};
+  mv_dictionary keys = {};
   sqlite3 *db = open_plain(":memory:");
-  sqlite3_stmt *statement = NULL;
+  sqlite3_stmt *statement = nullptr;
   run(db, "CREATE TABLE t(id INTEGER PRIMARY KEY, a COLLATE %s, b)", name);
-  sqlite3_prepare_v2(db, "REPLACE INTO t VALUES (?, ?, ?)", -1, &statement, NULL);
+  sqlite3_prepare_v2(db, "REPLACE INTO t VALUES (?, ?, ?)", -1, &statement, nullptr);
   while (mv_dictionary_count(&keys) < count) {
-    mv_buffer key = {0};
+    mv_buffer key = {};
     for (int column = 0; column < 2; column++) {
       char room[64];
       mv_value value =
@@ -45,9 +45,9 @@ static void assert_ranks_are_sqlites(size_t count, const char *name,
     mv_buffer_free(&key);
   }
   sqlite3_finalize(statement);
-  uint32_t *ranks = mv_key_ranks(&keys, 2, (const mv_collation *[]){collation, NULL}, &status);
+  uint32_t *ranks = mv_key_ranks(&keys, 2, (const mv_collation *[]){collation, nullptr}, &status);
   sqlite3_prepare_v2(db, "SELECT id, dense_rank() OVER (ORDER BY a, b) - 1 FROM t", -1, &statement,
-                     NULL);
+                     nullptr);
   size_t seen = 0;
   for (; sqlite3_step(statement) == SQLITE_ROW; seen++)
     assert_int_equal(ranks[sqlite3_column_int(statement, 0)], sqlite3_column_int(statement, 1));
@@ -60,7 +60,7 @@ static void assert_ranks_are_sqlites(size_t count, const char *name,
 
 static void few_and_many_keys_rank_as_in_sqlite(void **state) {
   for (size_t count = 1; count < 5000; count *= 7) {
-    assert_ranks_are_sqlites(count, "BINARY", NULL);
+    assert_ranks_are_sqlites(count, "BINARY", nullptr);
     assert_ranks_are_sqlites(count, "NOCASE", &mv_nocase);
     assert_ranks_are_sqlites(count, "RTRIM", &mv_rtrim);
   }
@@ -68,5 +68,5 @@ static void few_and_many_keys_rank_as_in_sqlite(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(few_and_many_keys_rank_as_in_sqlite)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -35,5 +35,5 @@ static void version_1_opens_with_its_history(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(version_1_opens_with_its_history)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -32,7 +32,7 @@ static void create_database(void) {
       "CREATE VIRTUAL TABLE wide USING mview((SELECT k, count(*), avg(v), max(v), var_pop(v), "
       "first(v, ts), approx_count_distinct(v), approx_percentile(v, 0.5) FROM w GROUP BY k), "
       "time = ts, time_bucket = 300, shard_rows = 600)");
-  sqlite3_stmt *list = NULL;
+  sqlite3_stmt *list = nullptr;
   sqlite3_prepare_v2(
       db,
       "SELECT '_mview_views SET root', id, name, root FROM _mview_views UNION ALL "
@@ -40,7 +40,7 @@ static void create_database(void) {
       "SELECT '_mview_views SET base', id, name, base FROM _mview_views UNION ALL "
       "SELECT '_mview_blocks SET data', b.id, name, data FROM _mview_blocks b "
       "JOIN _mview_views v ON v.id = b.id >> 41",
-      -1, &list, NULL);
+      -1, &list, nullptr);
   while (sqlite3_step(list) == SQLITE_ROW && block_count < MOST_BLOCKS) {
     if (!sqlite3_column_bytes(list, 3))
       continue;
@@ -70,15 +70,15 @@ static void edit(mv_buffer *bytes, const uint8_t *edit) {
 
 /* Seals `bytes` and stores them for the block, and does the same for whichever points to it. */
 static void store(const stored *block, mv_buffer *bytes) {
-  sqlite3_stmt *update = NULL;
+  sqlite3_stmt *update = nullptr;
   mv_seal(bytes);
-  sqlite3_prepare_v2(db, block->update, -1, &update, NULL);
+  sqlite3_prepare_v2(db, block->update, -1, &update, nullptr);
   sqlite3_bind_blob64(update, 1, bytes->data, bytes->size, SQLITE_STATIC);
   assert_int_equal(sqlite3_step(update), SQLITE_DONE);
   sqlite3_finalize(update);
   const uint8_t *old = block->bytes.data + block->bytes.size - CHECKSUM_SIZE;
   for (const stored *parent = blocks; parent < blocks + block_count; parent++) {
-    mv_buffer copy = {0};
+    mv_buffer copy = {};
     mv_put(&copy, parent->bytes.data, parent->bytes.size - CHECKSUM_SIZE);
     void *reference = memmem(copy.data, copy.size, old, CHECKSUM_SIZE);
     if (reference) {
@@ -109,7 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size < 2)
     return 0;
   const stored *block = &blocks[data[0] % block_count];
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   mv_put(&bytes, block->bytes.data, block->bytes.size - CHECKSUM_SIZE);
   for (size_t i = 2; i + 3 <= size; i += 3)
     edit(&bytes, data + i);
@@ -119,9 +119,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (block->bytes.data[0] == MV_BLOCK_TABLE)
     run(db, "DROP TABLE t; DROP TABLE w");
   char *sql = sqlite3_mprintf(calls[data[1] % (sizeof calls / sizeof *calls)], block->view);
-  sqlite3_exec(db, sql, NULL, NULL, NULL);
+  sqlite3_exec(db, sql, nullptr, nullptr, nullptr);
   sqlite3_free(sql);
   run(db, "ROLLBACK");
-  assert_int_equal(sqlite3_txn_state(db, NULL), SQLITE_TXN_NONE);
+  assert_int_equal(sqlite3_txn_state(db, nullptr), SQLITE_TXN_NONE);
   return 0;
 }

@@ -7,15 +7,15 @@ static const char *reprint(const char *text, mv_options_place place, mv_arena *a
                            mv_status *status) {
   mv_options options = mv_options_default();
   if (!mv_options_parse(&options, text, place, arena, status))
-    return NULL;
-  mv_buffer out = {0};
+    return nullptr;
+  mv_buffer out = {};
   mv_put_options(&out, &options, place);
   return mv_buffer_finish(&out, arena, status);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   mv_options_place place = (mv_options_place)(size % 3);
   const char *once = reprint(mv_arena_copy(&arena, data, size, &status), place, &arena, &status);
   if (once) {

@@ -10,9 +10,8 @@
 static sqlite3 *db;
 static mv_catalog *catalog;
 
-static int forbid(void *user, int action, const char *first, const char *second, const char *schema,
-                  const char *view) {
-  (void)user, (void)first, (void)schema, (void)view;
+static int forbid(void *, int action, const char *, const char *second, const char *,
+                  const char *) {
   assert(action != SQLITE_FUNCTION ||
          (!mv_same_name(second, "random") && !mv_same_name(second, "load_extension")));
   return SQLITE_OK;
@@ -24,16 +23,16 @@ static void open_catalog(void) {
   static mv_database *database;
   static mv_arena arena;
   static unsigned runs;
-  mv_status status = {0};
+  mv_status status = {};
   if (!db) {
     sqlite3_open(":memory:", &db);
     sqlite3_exec(db,
                  "CREATE TABLE t(id INTEGER PRIMARY KEY, ts, k TEXT COLLATE NOCASE, v REAL);"
                  "CREATE TABLE l(k TEXT PRIMARY KEY, n INT) WITHOUT ROWID;"
                  "CREATE VIEW w AS SELECT k, v + 1 AS x FROM t",
-                 NULL, NULL, NULL);
+                 nullptr, nullptr, nullptr);
     mv_register_time_bucket(db);
-    sqlite3_set_authorizer(db, forbid, NULL);
+    sqlite3_set_authorizer(db, forbid, nullptr);
     database = mv_database_open(db, &status);
   }
   if (runs++ % RUNS_PER_CATALOG == 0) {
@@ -46,17 +45,17 @@ static void open_catalog(void) {
 static void check_sql(const char *sql, mv_arena *arena) {
   if (!sql)
     return;
-  mv_status status = {0};
+  mv_status status = {};
   const mv_query *query = mv_parse(sql, arena, &status);
-  assert(query ? !*query->tail : strstr(status.message, "more than") != NULL);
+  assert(query ? !*query->tail : strstr(status.message, "more than") != nullptr);
   mv_status_clear(&status);
   sqlite3_stmt *statement;
-  sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+  sqlite3_prepare_v2(db, sql, -1, &statement, nullptr);
   sqlite3_finalize(statement);
 }
 
 static void check_definition(const mv_definition *definition, mv_arena *arena, mv_status *status) {
-  const char *table = definition->base ? definition->base->name : NULL;
+  const char *table = definition->base ? definition->base->name : nullptr;
   for (size_t i = 0; i < definition->inputs.count; i++)
     check_sql(mv_arena_printf(arena, status, "SELECT %s FROM %s AS b WHERE %s",
                               definition->inputs.items[i].sql, table,
@@ -80,8 +79,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (!size)
     return 0;
   open_catalog();
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   mv_definition_source source = {
       .schema = "main",
       .select = mv_arena_printf(&arena, &status, frames[data[0] / 2 % MV_COUNT(frames)],

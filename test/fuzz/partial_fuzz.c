@@ -18,8 +18,8 @@ static mv_value read_as_one(const mv_number_reader *self, const mv_value *value,
 
 static void use(const mv_aggregate *aggregate, const mv_agg_context *context, char *states) {
   const mv_partial_kind *kind = context->kind;
-  mv_arena arena = {0};
-  mv_buffer bytes = {0};
+  mv_arena arena = {};
+  mv_buffer bytes = {};
   mv_value row[] = {mv_real(0.5), mv_string("a")};
   kind->merge(context, states, states + kind->size);
   kind->step(context, states, row);
@@ -36,7 +36,7 @@ static void use(const mv_aggregate *aggregate, const mv_agg_context *context, ch
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const size_t paddings[] = {0, 600, 8192, 16384};
-  const mv_aggregate *aggregate = size > 3 ? mv_aggregate_at(data[0] % 32) : NULL;
+  const mv_aggregate *aggregate = size > 3 ? mv_aggregate_at(data[0] % 32) : nullptr;
   if (!aggregate)
     return 0;
   size_t count = 1 + data[1] % MOST_CELLS;
@@ -45,9 +45,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   memset(column, data[size - 1], column_size + MV_PACKED_SLACK);
   memcpy(column, data + 3, size - 3);
 
-  mv_status status = {0};
+  mv_status status = {};
   const mv_partial_kind *kind = aggregate->partial;
-  const mv_agg_context context = {kind, data[1] & 128 ? &mv_nocase : NULL,
+  const mv_agg_context context = {kind, data[1] & 128 ? &mv_nocase : nullptr,
                                   &(mv_number_reader){read_as_one}, &status};
   char *states = calloc(TARGETS, kind->size);
   const mv_gather gather = {(uint32_t[]){0, 1, 2, 3}, (uint32_t[]){0, 1, 1, 0}, count};

@@ -16,7 +16,7 @@ static void check_time(const mv_value *value, mv_unit unit) {
   assert(room[0] == '-' || room[4] != '-' ||
          mv_same_instant(mv_time_read(&text, unit).instant, time.instant));
   mv_value number = mv_instant_number(time.instant, unit);
-  assert(value->type != MV_INTEGER || mv_value_compare(value, &number, NULL) == 0);
+  assert(value->type != MV_INTEGER || mv_value_compare(value, &number, nullptr) == 0);
 }
 
 static void check_grain(const mv_value *value, mv_status *status) {
@@ -24,7 +24,7 @@ static void check_grain(const mv_value *value, mv_status *status) {
   mv_grain again;
   if (!mv_grain_parse(value, &grain, status))
     return;
-  mv_buffer buffer = {0};
+  mv_buffer buffer = {};
   mv_put_grain(&buffer, &grain);
   mv_value text = mv_text(buffer.data, buffer.size);
   assert(mv_grain_parse(&text, &again, status));
@@ -33,9 +33,9 @@ static void check_grain(const mv_value *value, mv_status *status) {
   mv_buffer_free(&buffer);
   static const mv_instant instants[] = {{-MV_SECONDS_LIMIT, 1}, {-1, 5}, {MV_SECONDS_LIMIT, 0}};
   for (size_t i = 0; i < MV_COUNT(instants); i++) {
-    mv_interval bucket = mv_bucket_of(&grain, NULL, instants[i]);
+    mv_interval bucket = mv_bucket_of(&grain, nullptr, instants[i]);
     assert(mv_interval_holds(&bucket, instants[i]));
-    assert(mv_same_instant(mv_bucket_of(&grain, NULL, bucket.to).from, bucket.to));
+    assert(mv_same_instant(mv_bucket_of(&grain, nullptr, bucket.to).from, bucket.to));
   }
 }
 
@@ -49,11 +49,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   else if (choice % 4 == 1)
     value = mv_real(mv_integer((int64_t)mv_get_u64(&reader)).real);
   check_time(&value, unit);
-  mv_status status = {0};
+  mv_status status = {};
   check_grain(&value, &status);
   mv_status_clear(&status);
   mv_instant bound;
-  assert(mv_bound_read(&value, unit, NULL, &bound, &status) == mv_ok(&status));
+  assert(mv_bound_read(&value, unit, nullptr, &bound, &status) == mv_ok(&status));
   mv_status_clear(&status);
   return 0;
 }

@@ -27,8 +27,8 @@ static void check_changes_after(const mv_zone *zone, int64_t seconds) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   const mv_zone *zone = mv_zone_decode((mv_bytes){data, size}, &arena, &status);
   if (zone) {
     check_changes_after(zone, -MV_SECONDS_LIMIT);

@@ -81,8 +81,8 @@ class Amalgamation(Case):
     def test_loadable_and_static(self) -> None:
         compile_one = ["cc", *STRICT, "-I.", "mview.c"]
         self.call(*compile_one, "-fPIC", "-shared", "-lm", "-pthread", "-o", "mview.so")
-        self.call(*compile_one, "-std=c11", "-DSQLITE_CORE", "-c")
-        self.call("clang", *compile_one[1:], "-fsyntax-only")
+        self.call(*compile_one, "-std=c23", "-DSQLITE_CORE", "-c")
+        self.call("clang-22", "-std=c23", *compile_one[1:], "-fsyntax-only")
         self.check_exports("mview.so", "mview.o")
         self.do_job(self.shell(self.folder / "mview"))
         libraries = ["-lsqlite3", "-lm", "-pthread"]

@@ -81,16 +81,16 @@ static void a_short_window_over_shuffled_times_is_read_through_the_index(void **
   run(db, "UPDATE sales SET ts = " SALES_START " + id * 7919 %% 20000 * 4");
   create(db, "counts", "shop", "time=ts, time_bucket='1d', shard_rows=500");
   const char *sql = "SELECT shop, count(*) FROM sales WHERE ts >= ? AND ts < ? GROUP BY 1";
-  int steps[2] = {0};
+  int steps[2] = {};
   for (int indexed = 0; indexed < 2; indexed++) {
     char *routed = rewritten(db, sql);
-    sqlite3_stmt *statement = NULL;
-    assert_int_equal(sqlite3_prepare_v2(db, routed, -1, &statement, NULL), SQLITE_OK);
+    sqlite3_stmt *statement = nullptr;
+    assert_int_equal(sqlite3_prepare_v2(db, routed, -1, &statement, nullptr), SQLITE_OK);
     bind_expression(statement, 1, SALES_START " + 40000");
     bind_expression(statement, 2, SALES_START " + 40400");
     sqlite3_progress_handler(db, 1, count_step, &steps[indexed]);
     assert_int_equal(sqlite3_step(statement), SQLITE_ROW);
-    sqlite3_progress_handler(db, 0, NULL, NULL);
+    sqlite3_progress_handler(db, 0, nullptr, nullptr);
     sqlite3_finalize(statement);
     sqlite3_free(routed);
     run(db, "CREATE INDEX IF NOT EXISTS by_time ON sales(ts)");
@@ -112,7 +112,7 @@ static void groups_come_in_the_order_of_the_index_that_makes_them(void **state) 
     assert_routed(db, "both_keys", BY_SHOP " ORDER BY count(*) DESC LIMIT 2");
     assert_routed(db, "both_keys", "SELECT shop, product, count(*) FROM sales GROUP BY 1, 2");
     (strstr(indexes[i], "DESC,") ? assert_left_alone : assert_routed)(
-        db, NULL, "SELECT shop, product, sum(product) FROM sales GROUP BY 1, 2");
+        db, nullptr, "SELECT shop, product, sum(product) FROM sales GROUP BY 1, 2");
     assert_routed(db, "both_keys",
                   "SELECT shop, count(*) FROM sales WHERE product = 1 GROUP BY 1 ORDER BY 2 DESC");
     run(db, "DROP INDEX helper");
@@ -140,7 +140,7 @@ static void the_table_is_the_one_that_sqlite_would_find(void **state) {
   run(db, "ATTACH %Q AS \"a b\"", path);
   assert_routed(db, "counts", BY_SHOP);
   run(db, "CREATE TEMP TABLE sales(shop)");
-  assert_left_alone(db, NULL, BY_SHOP);
+  assert_left_alone(db, nullptr, BY_SHOP);
   assert_routed(db, "counts", "SELECT count(*) FROM \"a b\".sales");
   close_database(db);
 }
@@ -167,5 +167,5 @@ int main(void) {
       cmocka_unit_test(the_table_is_the_one_that_sqlite_would_find),
       cmocka_unit_test(history_and_materialized_only_are_ignored),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

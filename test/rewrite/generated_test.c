@@ -69,7 +69,7 @@ static void expand_repeated(world *self, sqlite3_str *out, const char *name) {
   while (i < self->repeated_count && strcmp(self->repeated[i].name, name) != 0)
     i++;
   if (i == self->repeated_count) {
-    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str *text = sqlite3_str_new(nullptr);
     expand_rule(self, text, name);
     i = self->repeated_count++;
     sqlite3_snprintf(sizeof self->repeated[i].name, self->repeated[i].name, "%s", name);
@@ -93,7 +93,7 @@ static void expand(world *self, sqlite3_str *out, const char *text, size_t size)
 
 /* Release with sqlite3_free(). */
 static char *generate(world *self, const char *text) {
-  sqlite3_str *out = sqlite3_str_new(NULL);
+  sqlite3_str *out = sqlite3_str_new(nullptr);
   expand(self, out, text, strlen(text));
   while (self->repeated_count)
     sqlite3_free(self->repeated[--self->repeated_count].text);
@@ -177,10 +177,10 @@ static void put_constant(world *self, query *made, sqlite3_str *out, int style, 
 }
 
 static query make_query(world *self, const char *rule_name) {
-  query made = {0};
+  query made = {};
   char *marked = generate(self, rule_name);
   int style = (int)random_below(&self->seed, 5);
-  sqlite3_str *out = sqlite3_str_new(NULL);
+  sqlite3_str *out = sqlite3_str_new(nullptr);
   for (const char *at = marked; *at; at++) {
     int size = (int)strcspn(at, "]") - 1;
     if (*at == '[')
@@ -219,9 +219,9 @@ static void compare(const world *self, uint64_t seed, sqlite3_stmt *routed,
 /* Prepares once, and compares before and after a write. Returns whether the query was routed. */
 static bool try_query(world *self, uint64_t seed, bool last) {
   query made = make_query(self, "{query}");
-  sqlite3_stmt *original = NULL, *routed = NULL;
-  int code = sqlite3_prepare_v2(self->db, made.sql, -1, &original, NULL);
-  assert_int_equal(mview_prepare(self->db, made.sql, -1, 0, &routed, NULL), code);
+  sqlite3_stmt *original = nullptr, *routed = nullptr;
+  int code = sqlite3_prepare_v2(self->db, made.sql, -1, &original, nullptr);
+  assert_int_equal(mview_prepare(self->db, made.sql, -1, 0, &routed, nullptr), code);
   bool changed = routed && strcmp(sqlite3_sql(routed), made.sql) != 0;
   if (!changed && getenv("MVIEW_REASONS"))
     (void)printf("%s\n  %s\n", made.sql,
@@ -247,7 +247,7 @@ static bool try_query(world *self, uint64_t seed, bool last) {
 
 static long long setting(const char *name, long long otherwise) {
   const char *text = getenv(name);
-  return text ? strtoll(text, NULL, 10) : otherwise;
+  return text ? strtoll(text, nullptr, 10) : otherwise;
 }
 
 static void routed_queries_equal_the_originals(void **state) {
@@ -269,7 +269,7 @@ static void what_is_no_valid_query_comes_back_unchanged(void **state) {
   open_world(&self);
   for (int i = 0; i < 400; i++) {
     query made = make_query(&self, "{nonsense}");
-    assert_left_alone(self.db, NULL, made.sql);
+    assert_left_alone(self.db, nullptr, made.sql);
     free_query(&made);
   }
   close_database(self.db);
@@ -282,5 +282,5 @@ int main(void) {
       cmocka_unit_test(routed_queries_equal_the_originals),
       cmocka_unit_test(what_is_no_valid_query_comes_back_unchanged),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -45,7 +45,7 @@ static void parameters_keep_their_names_and_numbers(void **state) {
 static void long_lists_and_many_columns_are_routed(void **state) {
   sqlite3 *db = open_with_view(":memory:");
   for (int count = 20; count < 400; count *= 4) {
-    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str *text = sqlite3_str_new(nullptr);
     sqlite3_str_appendall(text, "SELECT count(*) FROM sales WHERE product IN (?");
     for (int i = 1; i < count; i++)
       sqlite3_str_appendall(text, ", ?");
@@ -71,9 +71,10 @@ static void a_prepared_rewrite_outlives_writes_and_its_view(void **state) {
       "DELETE FROM sales WHERE id < 9",
       "CREATE VIRTUAL TABLE totals USING mview((SELECT max(price) AS most FROM sales))",
       ("DROP TABLE totals; " VIEW)};
-  sqlite3_stmt *routed = NULL, *original = NULL;
-  assert_int_equal(mview_prepare(db, sql, -1, SQLITE_PREPARE_PERSISTENT, &routed, NULL), SQLITE_OK);
-  assert_int_equal(sqlite3_prepare_v2(db, sql, -1, &original, NULL), SQLITE_OK);
+  sqlite3_stmt *routed = nullptr, *original = nullptr;
+  assert_int_equal(mview_prepare(db, sql, -1, SQLITE_PREPARE_PERSISTENT, &routed, nullptr),
+                   SQLITE_OK);
+  assert_int_equal(sqlite3_prepare_v2(db, sql, -1, &original, nullptr), SQLITE_OK);
   assert_non_null(strstr(sqlite3_sql(routed), "totals"));
   for (size_t i = 0; i < sizeof events / sizeof *events; i++) {
     run(db, "%s", events[i]);
@@ -97,7 +98,7 @@ static void prepare_behaves_as_sqlites_own(void **state) {
   for (size_t i = 0; i < sizeof texts / sizeof *texts * 4; i++) {
     const char *sql = texts[i / 4], *tails[2];
     const int sizes[] = {-1, (int)strlen(sql), (int)strlen(sql) + 1, (int)strlen(sql) / 5 * 4};
-    sqlite3_stmt *ours = NULL, *theirs = NULL;
+    sqlite3_stmt *ours = nullptr, *theirs = nullptr;
     int code = sqlite3_prepare_v3(db, sql, sizes[i % 4], 0, &theirs, &tails[0]);
     assert_int_equal(mview_prepare(db, sql, sizes[i % 4], 0, &ours, &tails[1]), code);
     assert_int_equal(sqlite3_errcode(db), code);
@@ -108,8 +109,8 @@ static void prepare_behaves_as_sqlites_own(void **state) {
     sqlite3_finalize(ours);
     sqlite3_finalize(theirs);
   }
-  sqlite3_stmt *statement = NULL;
-  assert_int_equal(mview_prepare(plain, "SELECT 1", -1, 0, &statement, NULL), SQLITE_OK);
+  sqlite3_stmt *statement = nullptr;
+  assert_int_equal(mview_prepare(plain, "SELECT 1", -1, 0, &statement, nullptr), SQLITE_OK);
   assert_int_equal(sqlite3_step(statement), SQLITE_ROW);
   sqlite3_finalize(statement);
   close_database(plain);
@@ -169,7 +170,7 @@ static void stored_sql_gains_no_rights(void **state) {
 static void a_repeated_text_follows_every_change(void **state) {
   const char *path = scratch_path("sales.db");
   sqlite3 *db = open_sales(path, 100), *other = open_loaded(path);
-  assert_left_alone(db, NULL, BY_SHOP);
+  assert_left_alone(db, nullptr, BY_SHOP);
   run(db, VIEW);
   assert_routed(db, "totals", BY_SHOP);
   assert_routed(db, "totals", BY_SHOP);
@@ -204,9 +205,9 @@ static void statistics_count_shapes_and_no_values(void **state) {
 static int run_routed(sqlite3 *db, const char *sql, int64_t *digest) {
   static int count;
   char text[400];
-  sqlite3_stmt *statement = NULL;
+  sqlite3_stmt *statement = nullptr;
   int code = mview_prepare(db, sqlite3_snprintf(sizeof text, text, "%s -- %d", sql, count++), -1, 0,
-                           &statement, NULL);
+                           &statement, nullptr);
   for (*digest = 0; statement && (code = sqlite3_step(statement)) == SQLITE_ROW;)
     *digest =
         (*digest * 31 + sqlite3_column_int64(statement, 0) + sqlite3_column_int64(statement, 1)) %
@@ -266,5 +267,5 @@ int main(void) {
       cmocka_unit_test(statistics_count_shapes_and_no_values),
       cmocka_unit_test(a_failed_allocation_gives_the_right_rows_or_says_so),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

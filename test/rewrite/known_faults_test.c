@@ -107,5 +107,5 @@ int main(void) {
       cmocka_unit_test(group_by_means_the_column_and_not_the_alias),
       cmocka_unit_test(dates_round_to_the_millisecond),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

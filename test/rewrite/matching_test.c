@@ -140,7 +140,7 @@ static void a_snapshot_view_answers_its_own_text(void **state) {
   assert_left_alone(db, "only the SELECT that defines it",
                     "SELECT id, rank() OVER (ORDER BY price) FROM sales ORDER BY id DESC LIMIT 4");
   run(db, "CREATE TEMP TABLE sales(id, price)");
-  assert_left_alone(db, NULL, sql);
+  assert_left_alone(db, nullptr, sql);
   run(db, "ROLLBACK");
 }
 
@@ -153,10 +153,10 @@ static void what_cannot_be_proved_equal_is_left_alone(void **state) {
                     "SELECT json_array(json(product)), count(*) FROM sales GROUP BY json(product)");
   assert_left_alone(*state, "belongs to a select around",
                     "SELECT (SELECT count(sales.id) FROM shops) FROM sales GROUP BY shop");
-  assert_left_alone(*state, NULL, "SELECT DISTINCT shop FROM sales");
-  assert_left_alone(*state, NULL, "WITH sales(shop) AS (SELECT 1) SELECT count(*) FROM sales");
+  assert_left_alone(*state, nullptr, "SELECT DISTINCT shop FROM sales");
+  assert_left_alone(*state, nullptr, "WITH sales(shop) AS (SELECT 1) SELECT count(*) FROM sales");
   assert_left_alone(
-      *state, NULL,
+      *state, nullptr,
       "SELECT (SELECT min(price) FROM sales WHERE o.status = 'paid' AND amount > 2) FROM sales o");
 }
 
@@ -207,7 +207,7 @@ static void a_case_within_an_aggregate_picks_cells(void **state) {
                        others[i]);
   assert_spares_rows(*state, "SELECT max(CASE WHEN product THEN price END), "
                              "count(DISTINCT iif(shop = 's1', amount, NULL)) FROM sales");
-  assert_left_alone(*state, NULL, "SELECT avg(iif(product, amount, 0)) FROM sales");
+  assert_left_alone(*state, nullptr, "SELECT avg(iif(product, amount, 0)) FROM sales");
 
   sqlite3 *db = open_loaded(":memory:");
   run(db,
@@ -215,7 +215,7 @@ static void a_case_within_an_aggregate_picks_cells(void **state) {
       "(1, -9e999, 'B'), (0, 1, 'c'); CREATE VIRTUAL TABLE v USING mview((SELECT k, sum(x) AS s, "
       "max(name) AS m FROM t GROUP BY k))");
   assert_routed(db, "v", "SELECT sum(iif(k, x, 0)) FROM t");
-  assert_left_alone(db, NULL, "SELECT max(CASE WHEN k THEN name END) FROM t");
+  assert_left_alone(db, nullptr, "SELECT max(CASE WHEN k THEN name END) FROM t");
   close_database(db);
 }
 
@@ -227,7 +227,7 @@ static void distinct_needs_no_order_where_none_shows(void **state) {
                     "SELECT group_concat(shop) FROM (SELECT DISTINCT shop FROM sales)");
   assert_left_alone(*state, "order by all",
                     "SELECT min(shop) FROM (SELECT DISTINCT shop FROM sales LIMIT 1)");
-  assert_left_alone(*state, NULL,
+  assert_left_alone(*state, nullptr,
                     "SELECT count(DISTINCT id) FROM sales JOIN shops ON tax > product - 1");
 }
 
@@ -262,7 +262,7 @@ static void a_collation_never_changes_the_answer(void **state) {
   for (size_t keyed = 0; keyed < 2; keyed++) {
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
       char *sql = sqlite3_mprintf("SELECT %s FROM t", calls[i]);
-      (i < (keyed ? REFUSED : NOT_KEPT) ? assert_left_alone : assert_routed)(db, NULL, sql);
+      (i < (keyed ? REFUSED : NOT_KEPT) ? assert_left_alone : assert_routed)(db, nullptr, sql);
       sqlite3_free(sql);
     }
     run(db, "CREATE VIRTUAL TABLE IF NOT EXISTS keyed USING mview((SELECT folded, "

@@ -55,7 +55,7 @@ static void groupings_use_the_buckets(void **state) {
                               "unixepoch(at) / 86400",
                               "CAST(julianday(at) AS INT)",
                               "CASE WHEN at < '2024-03-09' THEN 'old' END",
-                              NULL});
+                              nullptr});
 }
 
 static void conditions_use_the_buckets(void **state) {
@@ -81,7 +81,7 @@ static void conditions_use_the_buckets(void **state) {
                               "at LIKE '2024-03-1%'",
                               "substr(at, 1, 7) = '2024-03'",
                               "strftime('%w', at) IN ('0', '6')",
-                              NULL});
+                              nullptr});
 }
 
 static void widths_and_formats_may_be_parameters(void **state) {
@@ -105,7 +105,7 @@ static void dates_are_printed_as_sqlite_prints_them(void **state) {
                               "strftime('%Y%Y%%', ts, 'unixepoch')",
                               "strftime('%Y\u5e74%m', ts, 'unixepoch', '-1 day')",
                               "date(ts - 50000000000, 'unixepoch')", "date(at, '+1day')",
-                              "unixepoch(at, '+1day') / 86400", NULL});
+                              "unixepoch(at, '+1day') / 86400", nullptr});
 }
 
 /* The modifier takes numbers alone. */
@@ -189,8 +189,8 @@ static void an_application_may_replace_a_date_function(void **state) {
   run(db, "CREATE VIRTUAL TABLE by_text USING mview((SELECT count(*) AS n FROM sales), time=at)");
   const char *sql = "SELECT date(at), count(*) FROM sales GROUP BY 1";
   assert_routed(db, "by_text", sql);
-  assert_int_equal(sqlite3_create_function(db, "date", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
-                                           identity, NULL, NULL),
+  assert_int_equal(sqlite3_create_function(db, "date", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                           nullptr, identity, nullptr, nullptr),
                    SQLITE_OK);
   assert_left_alone(db, "may change within every bucket", sql);
   close_database(db);

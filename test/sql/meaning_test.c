@@ -83,16 +83,16 @@ static void put_expr(mv_buffer *out, uint64_t *seed, int depth) {
 /* The rows as text, or NULL if SQLite refuses the statement or fails on a row. */
 static const char *evaluate(plain *self, const char *sql) {
   sqlite3_stmt *statement;
-  if (sqlite3_prepare_v2(self->db, sql, -1, &statement, NULL) != SQLITE_OK)
-    return NULL;
-  mv_buffer out = {0};
+  if (sqlite3_prepare_v2(self->db, sql, -1, &statement, nullptr) != SQLITE_OK)
+    return nullptr;
+  mv_buffer out = {};
   while (sqlite3_step(statement) == SQLITE_ROW)
     for (int i = 0; i < sqlite3_column_count(statement); i++) {
       mv_put_format(&out, "%d:", sqlite3_column_type(statement, i));
       mv_put_format(&out, "%s|", sqlite3_column_text(statement, i));
     }
   const char *rows = mv_buffer_finish(&out, &self->arena, &self->status);
-  return sqlite3_finalize(statement) == SQLITE_OK ? rows : NULL;
+  return sqlite3_finalize(statement) == SQLITE_OK ? rows : nullptr;
 }
 
 static void assert_same_meaning(plain *self, const char *sql, const char *original) {
@@ -123,7 +123,7 @@ static const char *comparisons(plain *self, const char *x) {
 /* A column of the typing that we claim, stood in for the expression, compares as it does. */
 static void check_typing(plain *self, const mv_expr *expr, const char *text) {
   mv_typing typing = mv_expr_typing(expr);
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_put_stand_in(&out, typing.affinity == MV_AFFINITY_NONE ? "(+x)" : "x", typing);
   const char *stand_in = mv_buffer_finish(&out, &self->arena, &self->status);
   /* A column would turn a REAL such as 2.0 into an integer, or a number from CAST into text. */
@@ -158,7 +158,7 @@ static bool check_expression(plain *self, const char *text, bool with_typing) {
   assert_string_equal(printed(self, mv_only_core(reread->select)->results.items[0].expr),
                       printed(self, expr));
 
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_print(&(mv_printer){.out = &out, .substitute = enclose}, expr);
   assert_same_meaning(
       self, FORMAT("SELECT %s FROM t", mv_buffer_finish(&out, &self->arena, &self->status)), sql);
@@ -173,7 +173,7 @@ static void random_expressions_keep_their_meaning(void **state) {
   uint64_t seed = 7;
   int total = getenv("MVIEW_SOAK") ? 40000 : 2000, valid = 0;
   for (int i = 0; i < total; i++) {
-    mv_buffer out = {0};
+    mv_buffer out = {};
     put_expr(&out, &seed, 1 + i % 3);
     valid += check_expression(self, mv_buffer_text(&out, &self->status), i % 2);
     mv_buffer_free(&out);
@@ -184,5 +184,5 @@ static void random_expressions_keep_their_meaning(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {PLAIN_TEST(random_expressions_keep_their_meaning)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -88,7 +88,7 @@ static void printing_is_canonical_and_safe(void **state) {
                 "sum(t.v) OVER ( ORDER BY 1 + 0 ROWS BETWEEN (1 + 1) PRECEDING AND CURRENT ROW)");
 
   const mv_query *query = resolved_query(self, "SELECT ?, (SELECT (?) + ?7 + ? -- ?\n)");
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_print(&(mv_printer){.out = &out, .statement = query},
            mv_only_core(query->select)->results.items[1].expr);
   assert_string_equal(mv_buffer_finish(&out, &self->arena, &self->status),
@@ -212,5 +212,5 @@ int main(void) {
       PLAIN_TEST(limits_are_stated_and_stop_any_growth),
       PLAIN_TEST(any_allocation_may_fail),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -21,7 +21,7 @@ static void columns_have_types_collations_and_expressions(void **state) {
                 "k varchar(9) NOT NULL COLLATE nocase CHECK (CAST(k AS TEXT) <> ','), b, f double,"
                 "g INT GENERATED ALWAYS AS ( /* x */ max(p, 1) -- y\n) STORED)");
   run(self->db, "ALTER TABLE \"A (b\" ADD COLUMN h AS (g + 1)");
-  const mv_table *table = describe(self, NULL, "a (B");
+  const mv_table *table = describe(self, nullptr, "a (B");
   assert_string_equal(table->name, "A (b");
   assert_string_equal(table->schema, "main");
   const mv_affinity affinities[] = {MV_AFFINITY_INTEGER, MV_AFFINITY_NUMERIC, MV_AFFINITY_TEXT,
@@ -39,8 +39,8 @@ static void columns_have_types_collations_and_expressions(void **state) {
   assert_string_equal(table->columns[6].generated_sql, "g + 1");
 
   run(self->db, "CREATE TABLE s(a ANY) STRICT; CREATE TABLE n(a ANY)");
-  assert_int_equal(describe(self, NULL, "s")->columns[0].affinity, MV_AFFINITY_BLOB);
-  assert_int_equal(describe(self, NULL, "n")->columns[0].affinity, MV_AFFINITY_NUMERIC);
+  assert_int_equal(describe(self, nullptr, "s")->columns[0].affinity, MV_AFFINITY_BLOB);
+  assert_int_equal(describe(self, nullptr, "n")->columns[0].affinity, MV_AFFINITY_NUMERIC);
 }
 
 static void the_rowid_is_found_under_any_name(void **state) {
@@ -62,7 +62,7 @@ static void the_rowid_is_found_under_any_name(void **state) {
     const mv_table *table = describe(self, "main", "t");
     assert_int_equal(table->rowid_column, cases[i].rowid_column);
     assert_string_equal(table->rowid_name ? table->rowid_name : "", cases[i].rowid_name);
-    assert_int_equal(table->without_rowid, strstr(cases[i].shape, "WITHOUT") != NULL);
+    assert_int_equal(table->without_rowid, strstr(cases[i].shape, "WITHOUT") != nullptr);
   }
 }
 
@@ -86,9 +86,9 @@ static void indexes_survive_a_trip_through_bytes(void **state) {
   run(self->db, "CREATE TABLE t(a, b, desc, PRIMARY KEY(b, a)) WITHOUT ROWID;"
                 "CREATE UNIQUE INDEX i ON t(substr(a, 1, 2) DESC, b COLLATE rtrim, b + desc) "
                 "WHERE b IN (1, 2) -- why\n");
-  const mv_table *table = describe(self, NULL, "t");
+  const mv_table *table = describe(self, nullptr, "t");
   assert_indexes(table);
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   mv_put_table(&bytes, table);
   mv_reader reader = mv_reader_of(mv_buffer_bytes(&bytes));
   assert_indexes(mv_get_table(&reader, "main", &self->arena, &self->status));
@@ -106,24 +106,23 @@ static void schemas_are_searched_as_sqlite_does(void **state) {
   plain *self = *state;
   run(self->db, "ATTACH ':memory:' AS \"Other\"; CREATE TABLE other.t(a); CREATE TABLE other.u(a);"
                 "CREATE VIEW t AS SELECT 1; CREATE VIRTUAL TABLE f USING fts5(a)");
-  assert_int_equal(describe(self, NULL, "t")->kind, MV_TABLE_VIEW);
-  assert_int_equal(describe(self, NULL, "f")->kind, MV_TABLE_VIRTUAL);
-  assert_string_equal(describe(self, NULL, "u")->schema, "Other");
+  assert_int_equal(describe(self, nullptr, "t")->kind, MV_TABLE_VIEW);
+  assert_int_equal(describe(self, nullptr, "f")->kind, MV_TABLE_VIRTUAL);
+  assert_string_equal(describe(self, nullptr, "u")->schema, "Other");
   assert_string_equal(describe(self, "OTHER", "t")->schema, "Other");
   assert_null(describe(self, "main", "u"));
   assert_null(describe(self, "nowhere", "t"));
   run(self->db, "CREATE TEMP TABLE t(a)");
-  assert_string_equal(describe(self, NULL, "t")->schema, "temp");
+  assert_string_equal(describe(self, nullptr, "t")->schema, "temp");
 }
 
-static void give_one(sqlite3_context *context, int count, sqlite3_value **arguments) {
-  (void)count, (void)arguments;
+static void give_one(sqlite3_context *context, int, sqlite3_value **) {
   sqlite3_result_int(context, 1);
 }
 
 static void define(plain *self, const char *name, int argument_count, int flags) {
   assert_int_equal(sqlite3_create_function(self->db, name, argument_count, SQLITE_UTF8 | flags,
-                                           NULL, give_one, NULL, NULL),
+                                           nullptr, give_one, nullptr, nullptr),
                    SQLITE_OK);
 }
 
@@ -156,7 +155,7 @@ static void asking_expires_no_statement(void **state) {
   plain *self = *state;
   run(self->db, "CREATE TABLE t(a UNIQUE); PRAGMA trusted_schema = OFF");
   uint64_t epoch = mv_schema_epoch(self->database, "main", &self->status);
-  describe(self, NULL, "t");
+  describe(self, nullptr, "t");
   function(self, "abs", 1);
   mv_catalog *catalog = mv_catalog_open(self->database, &self->arena, &self->status);
   assert_false(catalog->trusts_schema(catalog));
@@ -173,5 +172,5 @@ int main(void) {
       PLAIN_TEST(case_sensitive_like_is_still_built_in),
       PLAIN_TEST(asking_expires_no_statement),
   };
-  return cmocka_run_group_tests_name("catalog", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("catalog", tests, nullptr, nullptr);
 }

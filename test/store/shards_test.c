@@ -11,11 +11,11 @@ static void assert_shards(plain *on, const char *expected) {
 
 static void shards_are_split_merged_and_cut(void **state) {
   plain *on = *state;
-  mv_site site = {on->database, "main", &on->arena, &on->status, {0}};
+  mv_site site = {on->database, "main", &on->arena, &on->status, {}};
   mv_shared_create(&site);
   mv_capture_row_write(&site, &(mv_capture_row){.id = 1, .shard_rows = 2});
   mv_shard_store store = {on->database, "main", 1};
-  const mv_value none = {0};
+  const mv_value none = {};
 
   mv_shards_put(&store, none, mv_integer(10), &on->status);
   mv_shards_put(&store, mv_integer(10), mv_integer(30), &on->status);
@@ -37,5 +37,5 @@ static void shards_are_split_merged_and_cut(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {PLAIN_TEST(shards_are_split_merged_and_cut)};
-  return cmocka_run_group_tests_name("shards", tests, NULL, NULL);
+  return cmocka_run_group_tests_name("shards", tests, nullptr, nullptr);
 }

@@ -15,11 +15,11 @@ static bool fails_now(void) {
 }
 
 static void *allocate(int size) {
-  return fails_now() ? NULL : real.xMalloc(size);
+  return fails_now() ? nullptr : real.xMalloc(size);
 }
 
 static void *reallocate(void *block, int size) {
-  return fails_now() ? NULL : real.xRealloc(block, size);
+  return fails_now() ? nullptr : real.xRealloc(block, size);
 }
 
 void install_failing_allocator(void) {

@@ -57,8 +57,8 @@ void captured_attach(captured *self, int shard_rows) {
       "BINARY) AS n FROM \"%w\".\"%w\" AS b %s) WHERE n %% %d = 0 AND key NOT NULL",
       self->capture.key, self->capture.key, store.schema, request.table->name,
       self->capture.scan_hint, shard_rows);
-  mv_shards_truncate(&store, (mv_value){0}, &on->status);
-  for (mv_value after = {0}; mv_step(&bounds);) {
+  mv_shards_truncate(&store, (mv_value){}, &on->status);
+  for (mv_value after = {}; mv_step(&bounds);) {
     mv_value last = mv_value_keep(mv_column_value(&bounds, 0), &on->arena, &on->status);
     mv_shards_put(&store, after, last, &on->status);
     after = last;
@@ -80,10 +80,10 @@ const char *captured_problem(captured *self) {
 const char *captured_take_marks(captured *self) {
   plain *on = self->on;
   mv_shard_store store = captured_store(self);
-  mv_key_list marks = {0};
+  mv_key_list marks = {};
   mv_marks_read(&store, &marks, &on->arena, &on->status);
   mv_marks_clear(&store, &on->status);
-  mv_buffer text = {0};
+  mv_buffer text = {};
   for (size_t i = 0; i < marks.count; i++) {
     mv_put_text(&text, i ? " " : "");
     mv_put_quoted(&text, &marks.items[i].least);

@@ -6,8 +6,9 @@
 #include <math.h>
 
 char *rewritten(sqlite3 *db, const char *sql) {
-  sqlite3_stmt *call = NULL;
-  assert_int_equal(sqlite3_prepare_v2(db, "SELECT mview_rewrite(?)", -1, &call, NULL), SQLITE_OK);
+  sqlite3_stmt *call = nullptr;
+  assert_int_equal(sqlite3_prepare_v2(db, "SELECT mview_rewrite(?)", -1, &call, nullptr),
+                   SQLITE_OK);
   sqlite3_bind_text(call, 1, sql, -1, SQLITE_STATIC);
   if (sqlite3_step(call) != SQLITE_ROW)
     fail_msg("%s\nin rewriting: %s", sqlite3_errmsg(db), sql);
@@ -17,8 +18,8 @@ char *rewritten(sqlite3 *db, const char *sql) {
 }
 
 static sqlite3_stmt *prepared(sqlite3 *db, const char *sql) {
-  sqlite3_stmt *statement = NULL;
-  if (sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK)
+  sqlite3_stmt *statement = nullptr;
+  if (sqlite3_prepare_v2(db, sql, -1, &statement, nullptr) != SQLITE_OK)
     fail_msg("%s\nin: %s", sqlite3_errmsg(db), sql);
   return statement;
 }
@@ -49,7 +50,7 @@ static const char *faces_differ(sqlite3_stmt *a, sqlite3_stmt *b) {
     if (!same_name(sqlite3_bind_parameter_name(a, i), sqlite3_bind_parameter_name(b, i)))
       return "a parameter's name";
   }
-  return NULL;
+  return nullptr;
 }
 
 static bool same_row(sqlite3_stmt *routed, sqlite3_stmt *original, int leeway) {
@@ -60,7 +61,7 @@ static bool same_row(sqlite3_stmt *routed, sqlite3_stmt *original, int leeway) {
     bool close = a.type == MV_REAL && b.type == MV_REAL &&
                  fabs(a.real - b.real) <= 1e-9 * (1 + fabs(b.real));
     if ((a.type != b.type && !(leeway & AS_ANY_NUMBER)) ||
-        (!close && mv_value_compare(&a, &b, leeway & IN_ANY_CASE ? &mv_nocase : NULL)))
+        (!close && mv_value_compare(&a, &b, leeway & IN_ANY_CASE ? &mv_nocase : nullptr)))
       return false;
   }
   return true;
@@ -87,7 +88,7 @@ const char *statements_differ(sqlite3_stmt *routed, sqlite3_stmt *original, int 
     int actual = sqlite3_step(routed);
     if (actual == expected && (actual != SQLITE_ROW || same_row(routed, original, leeway)))
       continue;
-    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str *text = sqlite3_str_new(nullptr);
     sqlite3_str_appendf(text, "row %d, routed and original: ", row);
     put_row(text, routed, actual);
     put_row(text, original, expected);
@@ -97,7 +98,7 @@ const char *statements_differ(sqlite3_stmt *routed, sqlite3_stmt *original, int 
     expected = sqlite3_step(original);
   sqlite3_reset(routed);
   sqlite3_reset(original);
-  return expected == SQLITE_DONE ? difference : NULL;
+  return expected == SQLITE_DONE ? difference : nullptr;
 }
 
 void assert_routed_with(sqlite3 *db, const char *view, const char *sql, const char *values) {
@@ -151,12 +152,12 @@ static int64_t steps_of(sqlite3 *db, const char *sql) {
   int64_t steps = 0;
   sqlite3_progress_handler(db, 1, count_step, &steps);
   run(db, "%s", sql);
-  sqlite3_progress_handler(db, 0, NULL, NULL);
+  sqlite3_progress_handler(db, 0, nullptr, nullptr);
   return steps;
 }
 
 void assert_spares_rows(sqlite3 *db, const char *sql) {
-  assert_routed(db, NULL, sql);
+  assert_routed(db, nullptr, sql);
   char *text = rewritten(db, sql);
   int64_t routed = steps_of(db, text), original = steps_of(db, sql);
   if (routed * 10 > original)

@@ -67,5 +67,5 @@ void copy_database(const char *from, const char *to) {
 }
 
 bool is_soaking(void) {
-  return getenv("MVIEW_SOAK") != NULL;
+  return getenv("MVIEW_SOAK") != nullptr;
 }

@@ -16,16 +16,16 @@
   va_end(arguments)
 
 sqlite3 *open_plain(const char *path) {
-  sqlite3 *db = NULL;
+  sqlite3 *db = nullptr;
   int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI;
-  assert_int_equal(sqlite3_open_v2(path, &db, flags, NULL), SQLITE_OK);
-  sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
+  assert_int_equal(sqlite3_open_v2(path, &db, flags, nullptr), SQLITE_OK);
+  sqlite3_exec(db, "PRAGMA synchronous = OFF", nullptr, nullptr, nullptr);
   return db;
 }
 
 sqlite3 *open_loaded(const char *path) {
   sqlite3 *db = open_plain(path);
-  assert_int_equal(sqlite3_mview_init(db, NULL, NULL), SQLITE_OK);
+  assert_int_equal(sqlite3_mview_init(db, nullptr, nullptr), SQLITE_OK);
   return db;
 }
 
@@ -59,8 +59,8 @@ const char *scratch_path(const char *name) {
 }
 
 static sqlite3_stmt *prepare(sqlite3 *db, const char *sql) {
-  sqlite3_stmt *statement = NULL;
-  if (sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK)
+  sqlite3_stmt *statement = nullptr;
+  if (sqlite3_prepare_v2(db, sql, -1, &statement, nullptr) != SQLITE_OK)
     fail_msg("%s\nin: %s", sqlite3_errmsg(db), sql);
   return statement;
 }
@@ -80,7 +80,7 @@ static mv_value column(sqlite3_stmt *statement, int index) {
 
 void run(sqlite3 *db, const char *format, ...) {
   FORMAT(sql, format);
-  if (sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
+  if (sqlite3_exec(db, sql, nullptr, nullptr, nullptr) != SQLITE_OK)
     fail_msg("%s\nin: %s", sqlite3_errmsg(db), sql);
   sqlite3_free(sql);
 }
@@ -99,7 +99,7 @@ int64_t query_integer(sqlite3 *db, const char *format, ...) {
 char *query_text(sqlite3 *db, const char *format, ...) {
   FORMAT(sql, format);
   sqlite3_stmt *statement = prepare(db, sql);
-  mv_buffer text = {0};
+  mv_buffer text = {};
   while (step(statement)) {
     for (int i = 0; i < sqlite3_column_count(statement); i++) {
       mv_value value = column(statement, i);
@@ -127,7 +127,7 @@ void assert_rows(sqlite3 *db, const char *expected, const char *format, ...) {
 
 void assert_error(sqlite3 *db, const char *fragment, const char *format, ...) {
   FORMAT(sql, format);
-  if (sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK)
+  if (sqlite3_exec(db, sql, nullptr, nullptr, nullptr) == SQLITE_OK)
     fail_msg("no error from: %s", sql);
   if (!strstr(sqlite3_errmsg(db), fragment))
     fail_msg("%s\nexpected: ...%s...\n     got: %s", sql, fragment, sqlite3_errmsg(db));

@@ -23,7 +23,7 @@ int aggregating_tear_down(void **state) {
 mv_agg_context context_for(aggregating *self, const mv_aggregate *aggregate,
                            const mv_collation *collation) {
   const mv_partial_kind *kind = aggregate->partial;
-  return (mv_agg_context){kind, kind->collated_argument < 0 ? NULL : collation,
+  return (mv_agg_context){kind, kind->collated_argument < 0 ? nullptr : collation,
                           &self->numbers.reader, &self->plain.status};
 }
 
@@ -46,7 +46,7 @@ static mv_value random_oddity(uint64_t *seed) {
       mv_text("a\0b", 3),
       mv_text("A\0c", 3),
       mv_string("\xff\"\\"),
-      mv_blob((mv_bytes){0}),
+      mv_blob((mv_bytes){}),
       mv_blob((mv_bytes){(const uint8_t *)"1", 1}),
   };
   return RANDOM_PICK(seed, oddities);
@@ -72,14 +72,14 @@ static mv_value random_text(uint64_t *seed, flavour kind, mv_arena *arena) {
                                         "1234567890123%d",
                                         "0.1234567890123%d"};
   static const char *const words[] = {"w%d", "W%d", "w%d ", "W%d  ", "é%d", "%300d"};
-  mv_status status = {0};
+  mv_status status = {};
   const char *format = kind == WORDS ? RANDOM_PICK(seed, words) : RANDOM_PICK(seed, numbers);
   return mv_string(mv_arena_printf(arena, &status, format, (int)random_below(seed, 120)));
 }
 
 mv_value random_value(uint64_t *seed, flavour kind, mv_arena *arena) {
   if (random_chance(seed, 5))
-    return (mv_value){0};
+    return (mv_value){};
   switch (kind == MIXTURE ? (flavour)random_below(seed, MIXTURE) : kind) {
   case SMALL_INTEGERS:
     return mv_integer(random_below(seed, 200) - 50);
@@ -112,8 +112,8 @@ static void shuffle(uint32_t *indexes, size_t count, uint64_t *seed) {
 static void merge_level(const mv_agg_context *context, char *states, size_t count, char *targets,
                         size_t target_count, uint64_t *seed) {
   const mv_partial_kind *kind = context->kind;
-  uint32_t order[MOST_CELLS] = {0};
-  uint32_t from[MOST_CELLS] = {0};
+  uint32_t order[MOST_CELLS] = {};
+  uint32_t from[MOST_CELLS] = {};
   uint32_t into[MOST_CELLS];
   shuffle(order, count, seed);
   shuffle(from, count, seed);
@@ -121,7 +121,7 @@ static void merge_level(const mv_agg_context *context, char *states, size_t coun
     into[i] = (uint32_t)random_below(seed, (int64_t)target_count);
 
   size_t gathered = (size_t)random_below(seed, (int64_t)count + 1);
-  mv_buffer bytes = {0};
+  mv_buffer bytes = {};
   kind->encode(context, states, order, count, &bytes);
   mv_put_u64(&bytes, UINT64_MAX);
   if (mv_buffer_check(&bytes, context->status))

@@ -8,8 +8,8 @@ mv_query *resolved_query(plain *self, const char *sql) {
   mv_status_clear(&self->status);
   mv_resolution resolution = {.catalog =
                                   mv_catalog_open(self->database, &self->arena, &self->status)};
-  mv_query *query = resolution.catalog ? mv_parse(sql, &self->arena, &self->status) : NULL;
-  return query && mv_resolve(query, &resolution, &self->arena, &self->status) ? query : NULL;
+  mv_query *query = resolution.catalog ? mv_parse(sql, &self->arena, &self->status) : nullptr;
+  return query && mv_resolve(query, &resolution, &self->arena, &self->status) ? query : nullptr;
 }
 
 const mv_definition *analyzed_after(plain *self, const mv_renames *renames, const char *select,
@@ -23,23 +23,23 @@ const mv_definition *analyzed_after(plain *self, const mv_renames *renames, cons
                                      mv_catalog_open(self->database, &self->arena, &self->status)};
   if (!source.catalog ||
       !mv_options_parse(&source.options, options, MV_IN_DEFINITION, &self->arena, &self->status))
-    return NULL;
+    return nullptr;
   return mv_definition_analyze(&source, &self->arena, &self->status);
 }
 
 const mv_definition *analyzed(plain *self, const char *select, const char *options) {
-  return analyzed_after(self, NULL, select, options);
+  return analyzed_after(self, nullptr, select, options);
 }
 
 const char *printed(plain *self, const mv_expr *expr) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_print(&(mv_printer){.out = &out}, expr);
   return mv_buffer_finish(&out, &self->arena, &self->status);
 }
 
 const char *repeated(plain *self, const char *before, int count, const char *piece,
                      const char *after) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_put_text(&out, before);
   for (int i = 0; i < count; i++)
     mv_put_format(&out, piece, i, i + 1);

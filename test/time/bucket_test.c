@@ -2,7 +2,7 @@
 #include "time/grain.h"
 
 static mv_grain grain_of(const char *text) {
-  mv_status status = {0};
+  mv_status status = {};
   mv_value value = mv_string(text);
   mv_grain grain;
   assert_true(mv_grain_parse(&value, &grain, &status));
@@ -10,7 +10,7 @@ static mv_grain grain_of(const char *text) {
 }
 
 static const mv_zone *zone_of(const char *name, mv_arena *arena) {
-  mv_status status = {0};
+  mv_status status = {};
   const mv_zone *zone = mv_zone_load(name, arena, &status);
   assert_true(mv_ok(&status));
   return zone;
@@ -25,7 +25,7 @@ static mv_instant instant_of(const char *text) {
 
 static void assert_bucket(const char *zone, const char *grain_text, const char *time,
                           const char *from, const char *to) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   mv_grain grain = grain_of(grain_text);
   mv_interval bucket = mv_bucket_of(&grain, zone_of(zone, &arena), instant_of(time));
   char found[MV_TIME_TEXT_SIZE];
@@ -112,7 +112,7 @@ static void buckets_tile_time(void **state) {
                                        "7h",  "1d",    "25h", "3d",  "1w",  "1mo", "5y"};
   uint64_t seed = 4;
   for (size_t z = 0; z < MV_COUNT(zones); z++) {
-    mv_arena arena = {0};
+    mv_arena arena = {};
     const mv_zone *zone = zone_of(zones[z], &arena);
     for (int i = 0; i < 10000; i++) {
       mv_grain grain = grain_of(RANDOM_PICK(&seed, grains));
@@ -137,5 +137,5 @@ int main(void) {
       cmocka_unit_test(summer_time_goes_on_for_ever),
       cmocka_unit_test(buckets_tile_time),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,9 +2,9 @@
 #include "time/grain.h"
 
 static void assert_grain(mv_value value, const char *shortest) {
-  mv_status status = {0};
+  mv_status status = {};
   mv_grain grain;
-  mv_buffer text = {0};
+  mv_buffer text = {};
   if (!mv_grain_parse(&value, &grain, &status))
     fail_msg("%s", mv_status_text(&status));
   mv_put_grain(&text, &grain);
@@ -13,7 +13,7 @@ static void assert_grain(mv_value value, const char *shortest) {
 }
 
 static void assert_refused(mv_value value, const char *fragment) {
-  mv_status status = {0};
+  mv_status status = {};
   mv_grain grain;
   assert_false(mv_grain_parse(&value, &grain, &status));
   if (!strstr(mv_status_text(&status), fragment))
@@ -74,11 +74,11 @@ static void refuses_a_bad_grain_with_its_cause(void **state) {
   assert_refused(mv_integer(0), "zero");
   assert_refused(mv_integer(INT64_MIN), "negative");
   assert_refused(mv_integer(INT64_MAX), "10,000 years");
-  assert_refused(mv_string(NULL), "not valid");
+  assert_refused(mv_string(nullptr), "not valid");
 }
 
 static void a_duration_may_be_zero(void **state) {
-  mv_status status = {0};
+  mv_status status = {};
   mv_instant duration = {1, 1};
   mv_value value = mv_string("0");
   assert_true(mv_duration_parse(&value, &duration, &status));
@@ -91,5 +91,5 @@ int main(void) {
       cmocka_unit_test(refuses_a_bad_grain_with_its_cause),
       cmocka_unit_test(a_duration_may_be_zero),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

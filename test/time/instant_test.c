@@ -122,9 +122,9 @@ static void refuses_what_is_no_time(void **state) {
   }
   assert_int_equal(read_value(mv_text("2024-01-01\0", 11), MV_UNIT_SECONDS).form,
                    MV_FORM_UNREADABLE);
-  assert_int_equal(read_value(mv_blob((mv_bytes){0}), MV_UNIT_SECONDS).form, MV_FORM_UNREADABLE);
+  assert_int_equal(read_value(mv_blob((mv_bytes){}), MV_UNIT_SECONDS).form, MV_FORM_UNREADABLE);
   assert_int_equal(read_text("", MV_UNIT_SECONDS).form, MV_FORM_EMPTY);
-  assert_int_equal(read_text(NULL, MV_UNIT_SECONDS).form, MV_FORM_NULL);
+  assert_int_equal(read_text(nullptr, MV_UNIT_SECONDS).form, MV_FORM_NULL);
 }
 
 static void no_byte_of_plain_text_may_be_of_another_kind(void **state) {
@@ -212,7 +212,7 @@ static void a_real_is_the_instant_that_its_digits_say(void **state) {
     char text[48];
     sqlite3_snprintf(sizeof text, text, "%s%lld.%0*lld", i % 2 ? "-" : "", whole, decimals,
                      random_below(&seed, (int64_t)pow(10, decimals)));
-    double real = strtod(text, NULL);
+    double real = strtod(text, nullptr);
     mv_instant instant = read_text(text, unit).instant;
     assert_instant(read_value(mv_real(real), unit), instant.seconds, instant.nanoseconds);
     mv_value back = mv_instant_number(instant, unit);
@@ -250,9 +250,9 @@ static void integers_come_back_unchanged(void **state) {
 
 static void agrees_with_sqlite_on_text_and_julian_days(void **state) {
   sqlite3 *db = open_plain(":memory:");
-  sqlite3_stmt *statement = NULL;
+  sqlite3_stmt *statement = nullptr;
   sqlite3_prepare_v2(db, "SELECT datetime(?1, 'unixepoch'), julianday(?1, 'unixepoch')", -1,
-                     &statement, NULL);
+                     &statement, nullptr);
   uint64_t seed = 3;
   for (int i = 0; i < 50000; i++) {
     /* From the year 400: before it, older SQLite has a leap day in the year 300. */
@@ -311,5 +311,5 @@ int main(void) {
       cmocka_unit_test(each_day_follows_the_one_before),
       cmocka_unit_test(writes_fractions_and_distant_years),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

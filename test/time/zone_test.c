@@ -25,7 +25,7 @@ static void put_block(mv_buffer *file, char version, int time_size) {
 
 /* Version 1 without a rule. */
 static mv_buffer file_with(const char *rule) {
-  mv_buffer file = {0};
+  mv_buffer file = {};
   put_block(&file, rule ? '4' : 0, 4);
   if (rule) {
     put_block(&file, '4', 8);
@@ -35,7 +35,7 @@ static mv_buffer file_with(const char *rule) {
 }
 
 static const mv_zone *decode(const char *rule, mv_arena *arena) {
-  mv_status status = {0};
+  mv_status status = {};
   mv_buffer file = file_with(rule);
   const mv_zone *zone = mv_zone_decode(mv_buffer_bytes(&file), arena, &status);
   mv_buffer_free(&file);
@@ -48,7 +48,7 @@ static int64_t seconds_of(const char *text) {
 }
 
 static void assert_change(const char *rule, const char *time, int before, int after) {
-  mv_arena arena = {0};
+  mv_arena arena = {};
   const mv_zone *zone = decode(rule, &arena);
   assert_non_null(zone);
   assert_int_equal(mv_zone_span_at(zone, seconds_of(time) - 1).offset, before * MV_HOUR);
@@ -57,7 +57,7 @@ static void assert_change(const char *rule, const char *time, int before, int af
 }
 
 static void follows_each_kind_of_rule(void **state) {
-  assert_change(NULL, "1000", 0, 1);
+  assert_change(nullptr, "1000", 0, 1);
   assert_change("", "1000", 0, 1);
   assert_change("CET-1", "2024-03-31 01:00", 1, 1);
   assert_change("CET-1CEST,M3.5.0,M10.5.0/3", "2024-03-31 01:00", 1, 2);
@@ -70,8 +70,8 @@ static void follows_each_kind_of_rule(void **state) {
 }
 
 static void refuses_damaged_files(void **state) {
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   assert_null(decode("CET", &arena));
   assert_null(decode("CET-1CEST", &arena));
   assert_null(decode("CET-1CEST,M13.5.0,M10.5.0", &arena));
@@ -83,8 +83,8 @@ static void refuses_damaged_files(void **state) {
 }
 
 static void assert_load_fails(const char *name, const char *fragment) {
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   assert_null(mv_zone_load(name, &arena, &status));
   assert_non_null(strstr(mv_status_text(&status), fragment));
   mv_status_clear(&status);
@@ -92,8 +92,8 @@ static void assert_load_fails(const char *name, const char *fragment) {
 }
 
 static void finds_zones_by_name_alone(void **state) {
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   assert_int_equal(mv_zone_span_at(mv_zone_load("america/NEW_york", &arena, &status), 0).offset,
                    -5 * MV_HOUR);
   mv_arena_free(&arena);
@@ -108,8 +108,8 @@ static void finds_zones_by_name_alone(void **state) {
 }
 
 static void only_utc_needs_no_file(void **state) {
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   setenv("TZDIR", "/nowhere", 1);
   assert_load_fails("Europe/Berlin", "is not in /nowhere");
   assert_null(mv_zone_load("utc", &arena, &status));
@@ -119,8 +119,8 @@ static void only_utc_needs_no_file(void **state) {
 
 /* `expected` is a time, or part of the error. */
 static void assert_bound(const char *zone_name, const char *text, const char *expected) {
-  mv_arena arena = {0};
-  mv_status status = {0};
+  mv_arena arena = {};
+  mv_status status = {};
   mv_value value = mv_string(text);
   mv_instant instant;
   const mv_zone *zone = mv_zone_load(zone_name, &arena, &status);
@@ -156,5 +156,5 @@ int main(void) {
       cmocka_unit_test(finds_zones_by_name_alone),      cmocka_unit_test(only_utc_needs_no_file),
       cmocka_unit_test(a_date_alone_is_local_midnight), cmocka_unit_test(refuses_doubtful_bounds),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -3,16 +3,13 @@
 #include "support/allocator.h"
 #include "support/syntax.h"
 
-static void do_nothing(sqlite3_context *context, int count, sqlite3_value **values) {
-  (void)context, (void)count, (void)values;
-}
+static void do_nothing(sqlite3_context *, int, sqlite3_value **) {}
 
-static void finish_nothing(sqlite3_context *context) {
-  (void)context;
-}
+static void finish_nothing(sqlite3_context *) {}
 
 static void add_function(plain *self, const char *name, int flags) {
-  sqlite3_create_function(self->db, name, 1, SQLITE_UTF8 | flags, NULL, do_nothing, NULL, NULL);
+  sqlite3_create_function(self->db, name, 1, SQLITE_UTF8 | flags, nullptr, do_nothing, nullptr,
+                          nullptr);
 }
 
 static plain *with_tables(void **state) {
@@ -22,7 +19,8 @@ static plain *with_tables(void **state) {
   add_function(self, "harmless", SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS);
   add_function(self, "direct", SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY);
   add_function(self, "varying", 0);
-  sqlite3_create_function(self->db, "mode", 1, SQLITE_UTF8, NULL, NULL, do_nothing, finish_nothing);
+  sqlite3_create_function(self->db, "mode", 1, SQLITE_UTF8, nullptr, nullptr, do_nothing,
+                          finish_nothing);
   run(self->db,
       "CREATE TABLE t(id INTEGER PRIMARY KEY, ts, k TEXT COLLATE NOCASE, v DECIMAL(10, 2), s TEXT);"
       "CREATE TABLE l(id INTEGER PRIMARY KEY, code TEXT UNIQUE, name TEXT, a, b, UNIQUE (a, b));"
@@ -273,5 +271,5 @@ int main(void) {
       PLAIN_TEST(a_snapshot_is_not_shadowed_by_a_temporary_table),
       PLAIN_TEST(any_allocation_may_fail),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -20,8 +20,8 @@ static const char *const tables =
 
 static void assert_same_names(sqlite3 *db, const char *select) {
   sqlite3_stmt *view, *plain;
-  sqlite3_prepare_v2(db, "SELECT * FROM v", -1, &view, NULL);
-  sqlite3_prepare_v2(db, select, -1, &plain, NULL);
+  sqlite3_prepare_v2(db, "SELECT * FROM v", -1, &view, nullptr);
+  sqlite3_prepare_v2(db, select, -1, &plain, nullptr);
   assert_int_equal(sqlite3_column_count(view), sqlite3_column_count(plain));
   for (int i = 0; i < sqlite3_column_count(view); i++)
     assert_string_equal(sqlite3_column_name(view, i), sqlite3_column_name(plain, i));
@@ -59,7 +59,7 @@ static void check_each(const char *const *selects, size_t count) {
   close_database(db);
 }
 
-static void aggregates_and_their_finish(void **state) {
+static void aggregates_and_their_finish(void **) {
   static const char *const selects[] = {
       "SELECT count(*), count(1), count(NULL), sum(n), total(r), avg(twice), min(s) FROM t",
       "SELECT count(*) + 1, 'all' FROM t",
@@ -85,14 +85,13 @@ static void aggregates_and_their_finish(void **state) {
       "SELECT DISTINCT time_bucket('1h', ts) FROM t",
       "SELECT k, count(v) FROM w GROUP BY k",
   };
-  (void)state;
   check_each(selects, MV_COUNT(selects));
   /* Before 3.39, SQLite has no HAVING without GROUP BY to compare with. */
   if (sqlite3_libversion_number() >= 3039000)
     check_each((const char *[]){"SELECT count(*) + 1, 'all' FROM t HAVING count(*) > 0"}, 1);
 }
 
-static void rows(void **state) {
+static void rows(void **) {
   static const char *const selects[] = {
       "SELECT * FROM t WHERE n = 2",
       "SELECT k, x, 1 FROM t",
@@ -101,11 +100,10 @@ static void rows(void **state) {
       "SELECT t.id, x, label, n * weight, upper(k) FROM t LEFT JOIN l ON code = k ORDER BY t.id",
       "SELECT label FROM t, l WHERE code = k AND n > weight ORDER BY id DESC LIMIT 5",
   };
-  (void)state;
   check_each(selects, MV_COUNT(selects));
 }
 
-static void joins(void **state) {
+static void joins(void **) {
   static const char *const selects[] = {
       ("SELECT label, count(*), sum(n), avg(r), total(x), min(s), upper(max(k)), count(DISTINCT "
        "n), "
@@ -126,12 +124,10 @@ static void joins(void **state) {
       "SELECT DISTINCT label FROM t JOIN l ON code = k ORDER BY 1",
       "SELECT other.s, count(*) FROM t JOIN main.t AS other ON other.id = t.n GROUP BY 1",
   };
-  (void)state;
   check_each(selects, MV_COUNT(selects));
 }
 
-static void a_join_overflows_only_if_the_final_sum_does(void **state) {
-  (void)state;
+static void a_join_overflows_only_if_the_final_sum_does(void **) {
   sqlite3 *db = open_loaded(":memory:");
   run(db, "CREATE TABLE t(k, v); CREATE TABLE l(k PRIMARY KEY); INSERT INTO l VALUES (1), (2);"
           "INSERT INTO t VALUES (1, 9223372036854775807), (2, -9), (1, 2);"
@@ -163,5 +159,5 @@ int main(void) {
       cmocka_unit_test(a_join_overflows_only_if_the_final_sum_does),
       PLAIN_TEST(the_stated_limits_can_be_reached),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

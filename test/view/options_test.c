@@ -5,7 +5,7 @@ static bool parse(plain *self, mv_options *options, const char *text, mv_options
 }
 
 static const char *text_of(plain *self, const mv_options *options, mv_options_place place) {
-  mv_buffer out = {0};
+  mv_buffer out = {};
   mv_put_options(&out, options, place);
   return mv_buffer_finish(&out, &self->arena, &self->status);
 }
@@ -81,5 +81,5 @@ int main(void) {
       PLAIN_TEST(altering_keeps_the_rest),
       PLAIN_TEST(a_mistake_lists_what_is_valid_and_changes_nothing),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

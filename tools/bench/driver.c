@@ -13,7 +13,6 @@
 #include "mview.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,8 +40,8 @@ static double now(void) {
 }
 
 static sqlite3_stmt *prepared(sqlite3 *db, preparer *prepare, const char *sql) {
-  sqlite3_stmt *statement = NULL;
-  check(db, prepare(db, sql, -1, 0, &statement, NULL));
+  sqlite3_stmt *statement = nullptr;
+  check(db, prepare(db, sql, -1, 0, &statement, nullptr));
   return statement;
 }
 
@@ -55,9 +54,9 @@ static void ingest(sqlite3 *db, char **arguments) {
   sqlite3_stmt *begin = prepared(db, sqlite3_prepare_v3, "BEGIN");
   sqlite3_stmt *insert = prepared(db, sqlite3_prepare_v3, arguments[0]);
   sqlite3_stmt *commit = prepared(db, sqlite3_prepare_v3, "COMMIT");
-  long long rows = strtoll(arguments[1], NULL, 10);
-  long long per_commit = strtoll(arguments[2], NULL, 10);
-  long long density = strtoll(arguments[3], NULL, 10);
+  long long rows = strtoll(arguments[1], nullptr, 10);
+  long long per_commit = strtoll(arguments[2], nullptr, 10);
+  long long density = strtoll(arguments[3], nullptr, 10);
   require(per_commit > 0 && density > 0, "the counts must be positive");
   char hosts[100][8];
   char regions[8][4];
@@ -87,9 +86,9 @@ static void ingest(sqlite3 *db, char **arguments) {
 }
 
 static void bind_line(sqlite3_stmt *statement, char *line) {
-  for (char *name = strtok(line, "\t\n"); name; name = strtok(NULL, "\t\n")) {
-    const char *value = strtok(NULL, "\t\n");
-    require(value != NULL, "a parameter has no value");
+  for (char *name = strtok(line, "\t\n"); name; name = strtok(nullptr, "\t\n")) {
+    const char *value = strtok(nullptr, "\t\n");
+    require(value != nullptr, "a parameter has no value");
     char *end;
     long long integer = strtoll(value, &end, 10);
     int index = sqlite3_bind_parameter_index(statement, name);
@@ -112,7 +111,7 @@ static void fetch(sqlite3_stmt *statement, answer *rows) {
     if (rows->count + rows->width > rows->capacity) {
       rows->capacity = 2 * rows->capacity + rows->width;
       sqlite3_value **values = realloc(rows->values, rows->capacity * sizeof *values);
-      require(values != NULL, "out of memory");
+      require(values != nullptr, "out of memory");
       rows->values = values;
     }
     for (size_t i = 0; i < rows->width; i++)
@@ -139,10 +138,10 @@ static void query(sqlite3 *db, const char *extension, char **arguments) {
   preparer *prepare = sqlite3_prepare_v3;
   if (strcmp(arguments[1], "routed") == 0)
     prepare = (preparer *)dlsym(dlopen(extension, RTLD_NOW), "mview_prepare");
-  require(prepare != NULL, "the extension has no mview_prepare");
+  require(prepare != nullptr, "the extension has no mview_prepare");
   bool once = strcmp(arguments[2], "once") == 0;
-  sqlite3_stmt *kept = once ? prepared(db, prepare, arguments[0]) : NULL;
-  answer rows = {0};
+  sqlite3_stmt *kept = once ? prepared(db, prepare, arguments[0]) : nullptr;
+  answer rows = {};
   char line[4096];
   while (fgets(line, sizeof line, stdin)) {
     double start = now();
@@ -163,15 +162,15 @@ int main(int count, char **arguments) {
   require(ingesting || (count == 8 && strcmp(arguments[4], "query") == 0),
           "see the head of driver.c for the arguments");
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 1);
-  sqlite3 *db = NULL;
-  int code = sqlite3_open_v2(arguments[1], &db, SQLITE_OPEN_READWRITE, NULL);
+  sqlite3 *db = nullptr;
+  int code = sqlite3_open_v2(arguments[1], &db, SQLITE_OPEN_READWRITE, nullptr);
   check(db, code);
   const char *extension = arguments[2];
-  char *error = NULL;
-  sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 1, NULL);
-  if (*extension && sqlite3_load_extension(db, extension, NULL, &error) != SQLITE_OK)
+  char *error = nullptr;
+  sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 1, nullptr);
+  if (*extension && sqlite3_load_extension(db, extension, nullptr, &error) != SQLITE_OK)
     require(false, error);
-  check(db, sqlite3_exec(db, arguments[3], NULL, NULL, NULL));
+  check(db, sqlite3_exec(db, arguments[3], nullptr, nullptr, nullptr));
   if (ingesting)
     ingest(db, arguments + 5);
   else

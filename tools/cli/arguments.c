@@ -12,14 +12,14 @@ enum { DEFAULT_TIMEOUT_MS = 5000, LONGEST_TIMEOUT_SECONDS = 86400 };
 static const struct {
   const char *name, *value, *help;
 } options[CLI_OPTIONS] = {
-    [CLI_CSV] = {"csv", NULL, "Print CSV"},
-    [CLI_JSON] = {"json", NULL, "Print JSON"},
+    [CLI_CSV] = {"csv", nullptr, "Print CSV"},
+    [CLI_JSON] = {"json", nullptr, "Print JSON"},
     [CLI_TIMEOUT] = {"timeout", "SECONDS", "Wait this long for a locked database (default 5)"},
     [CLI_LOAD] = {"load", "FILE", "Load an extension whose functions the views use"},
-    [CLI_HELP] = {"help", NULL, "Show help, on the command if one is given"},
-    [CLI_VERSION] = {"version", NULL, "Show the version"},
-    [CLI_WHY] = {"why", NULL, "Say why each view is used or not, instead of running the query"},
-    [CLI_TUNE] = {"tune", NULL, "Also tune, at the start and then at intervals"},
+    [CLI_HELP] = {"help", nullptr, "Show help, on the command if one is given"},
+    [CLI_VERSION] = {"version", nullptr, "Show the version"},
+    [CLI_WHY] = {"why", nullptr, "Say why each view is used or not, instead of running the query"},
+    [CLI_TUNE] = {"tune", nullptr, "Also tune, at the start and then at intervals"},
     [CLI_EVERY] = {"every", "DURATION", "The interval of --tune (default 1h)"},
     [CLI_BUDGET] = {"budget", "BYTES", "The most that tuned views may take up"},
     [CLI_COOLDOWN] = {"cooldown", "DURATION", "How long a tuned view may go unused"},
@@ -67,7 +67,7 @@ static void read_timeout(cli_run *run) {
   run->timeout_ms = DEFAULT_TIMEOUT_MS;
   if (!text)
     return;
-  char *end = NULL;
+  char *end = nullptr;
   double seconds = strtod(text, &end);
   if (end != text && (!*end || strcmp(end, "s") == 0) && seconds >= 0 &&
       seconds <= LONGEST_TIMEOUT_SECONDS)
@@ -91,7 +91,7 @@ bool cli_read_options(cli_run *run, char **words) {
       run->arguments[run->count++] = *words;
     words++;
   }
-  run->arguments[run->count] = NULL;
+  run->arguments[run->count] = nullptr;
   if (run->options[CLI_CSV] && run->options[CLI_JSON])
     cli_fail(run, CLI_USAGE, "choose one of --csv and --json");
   read_timeout(run);
@@ -145,13 +145,13 @@ static bool is_number(const char *text) {
 
 void cli_bind(sqlite3_stmt *statement, int parameter, const char *argument) {
   errno = 0;
-  sqlite3_int64 integer = strtoll(argument, NULL, 10);
+  sqlite3_int64 integer = strtoll(argument, nullptr, 10);
   if (strcmp(argument, "NULL") == 0)
     sqlite3_bind_null(statement, parameter);
   else if (errno || !is_number(argument))
     sqlite3_bind_text(statement, parameter, argument, -1, SQLITE_STATIC);
   else if (strchr(argument, '.'))
-    sqlite3_bind_double(statement, parameter, strtod(argument, NULL));
+    sqlite3_bind_double(statement, parameter, strtod(argument, nullptr));
   else
     sqlite3_bind_int64(statement, parameter, integer);
 }
@@ -178,7 +178,7 @@ void cli_bind_bound(cli_run *run, sqlite3_stmt *statement, int parameter, const 
 char *cli_read_file(cli_run *run, const char *path) {
   bool standard = strcmp(path, "-") == 0;
   FILE *file = standard ? stdin : fopen(path, "r");
-  char *text = NULL;
+  char *text = nullptr;
   size_t capacity = 0;
   ssize_t size = file ? getdelim(&text, &capacity, 0, file) : -1;
   if (!file || ferror(file))
@@ -192,7 +192,7 @@ char *cli_read_file(cli_run *run, const char *path) {
   if (cli_ok(run))
     return text;
   free(text);
-  return NULL;
+  return nullptr;
 }
 
 char *cli_read_sql(cli_run *run, const char *argument) {

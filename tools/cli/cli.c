@@ -61,7 +61,7 @@ int cli_recover(cli_run *run) {
   int exit_code = run->exit_code;
   run->exit_code = 0;
   if (!sqlite3_get_autocommit(run->db))
-    sqlite3_exec(run->db, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(run->db, "ROLLBACK", nullptr, nullptr, nullptr);
   return exit_code;
 }
 
@@ -83,22 +83,22 @@ int cli_stop_signal(void) {
 static void catch_signals(sqlite3 *db) {
   interruptible = db;
   struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
-  sigaction(SIGINT, &action, NULL);
-  sigaction(SIGTERM, &action, NULL);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
 }
 
 int cli_load_extension(const cli_run *run, sqlite3 *db, char **error) {
   if (!run->options[CLI_LOAD])
     return SQLITE_OK;
-  sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 1, NULL);
-  int code = sqlite3_load_extension(db, run->options[CLI_LOAD], NULL, error);
-  sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 1, nullptr);
+  int code = sqlite3_load_extension(db, run->options[CLI_LOAD], nullptr, error);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, nullptr);
   return code;
 }
 
 static bool open_file(cli_run *run) {
   /* SQLite opens a write-protected file for reading, and without the CREATE flag makes none. */
-  int code = sqlite3_open_v2(run->path, &run->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, NULL);
+  int code = sqlite3_open_v2(run->path, &run->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, nullptr);
   if (code != SQLITE_OK) {
     int cause = sqlite3_system_errno(run->db);
     return cli_fail(run, CLI_FAILED, "cannot open %s: %s", run->path,
@@ -108,7 +108,7 @@ static bool open_file(cli_run *run) {
   if (!file || !*file)
     return cli_fail(run, CLI_FAILED, "'%s' is not the path of a database file", run->path);
   sqlite3_busy_timeout(run->db, run->timeout_ms);
-  code = sqlite3_exec(run->db, "SELECT 1 FROM sqlite_master LIMIT 0", NULL, NULL, NULL);
+  code = sqlite3_exec(run->db, "SELECT 1 FROM sqlite_master LIMIT 0", nullptr, nullptr, nullptr);
   if (code == SQLITE_OK)
     return true;
   if (code == SQLITE_BUSY)
@@ -123,9 +123,9 @@ bool cli_open(cli_run *run, bool writes) {
   if (!open_file(run))
     return false;
   catch_signals(run->db);
-  char *error = NULL;
+  char *error = nullptr;
   if (cli_load_extension(run, run->db, &error) != SQLITE_OK ||
-      sqlite3_mview_init(run->db, &error, NULL) != SQLITE_OK)
+      sqlite3_mview_init(run->db, &error, nullptr) != SQLITE_OK)
     cli_fail(run, CLI_FAILED, "%s", error ? error : sqlite3_errmsg(run->db));
   sqlite3_free(error);
   /* A command that reads sees one state of the database throughout. */
@@ -133,9 +133,9 @@ bool cli_open(cli_run *run, bool writes) {
 }
 
 void cli_close(cli_run *run) {
-  interruptible = NULL;
+  interruptible = nullptr;
   sqlite3_close(run->db);
-  run->db = NULL;
+  run->db = nullptr;
 }
 
 static bool may_go_on(cli_run *run) {
@@ -144,8 +144,8 @@ static bool may_go_on(cli_run *run) {
 
 sqlite3_stmt *cli_prepare(cli_run *run, const char *format, ...) {
   FORMAT(sql, format);
-  sqlite3_stmt *statement = NULL;
-  if (may_go_on(run) && sqlite3_prepare_v2(run->db, sql, -1, &statement, NULL) != SQLITE_OK)
+  sqlite3_stmt *statement = nullptr;
+  if (may_go_on(run) && sqlite3_prepare_v2(run->db, sql, -1, &statement, nullptr) != SQLITE_OK)
     cli_fail_sql(run);
   sqlite3_free(sql);
   return statement;
@@ -160,20 +160,20 @@ bool cli_step(cli_run *run, sqlite3_stmt *statement) {
 
 bool cli_execute(cli_run *run, const char *format, ...) {
   FORMAT(sql, format);
-  if (may_go_on(run) && sqlite3_exec(run->db, sql, NULL, NULL, NULL) != SQLITE_OK)
+  if (may_go_on(run) && sqlite3_exec(run->db, sql, nullptr, nullptr, nullptr) != SQLITE_OK)
     cli_fail_sql(run);
   sqlite3_free(sql);
   return cli_ok(run);
 }
 
 static char *copy(const void *text) {
-  return text ? cli_allocated(sqlite3_mprintf("%s", text)) : NULL;
+  return text ? cli_allocated(sqlite3_mprintf("%s", text)) : nullptr;
 }
 
 char *cli_select_text(cli_run *run, const char *format, ...) {
   FORMAT(sql, format);
   sqlite3_stmt *statement = cli_prepare(run, "%z", sql);
-  char *text = cli_step(run, statement) ? copy(sqlite3_column_text(statement, 0)) : NULL;
+  char *text = cli_step(run, statement) ? copy(sqlite3_column_text(statement, 0)) : nullptr;
   sqlite3_finalize(statement);
   return text;
 }
@@ -184,7 +184,7 @@ void cli_add_name(cli_names *names, const void *name) {
 }
 
 cli_names cli_view_names(cli_run *run) {
-  cli_names names = {0};
+  cli_names names = {};
   for (int i = 0; i < run->count; i++)
     cli_add_name(&names, run->arguments[i]);
   if (names.count)
@@ -200,5 +200,5 @@ void cli_names_free(cli_names *names) {
   for (size_t i = 0; i < names->count; i++)
     sqlite3_free(names->names[i]);
   free(names->names);
-  *names = (cli_names){0};
+  *names = (cli_names){};
 }

@@ -7,7 +7,6 @@
 
 #include "mview.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -45,9 +45,9 @@ static double add_point(cli_run *run, time_line *line, sqlite3_stmt *row, int co
   point found = {sqlite3_column_double(row, column), ""};
   sqlite3_snprintf(LABEL_SIZE, found.label, "%s", sqlite3_column_text(row, column));
   char *days =
-      type == SQLITE_TEXT ? cli_select_text(run, "SELECT julianday(%Q)", found.label) : NULL;
+      type == SQLITE_TEXT ? cli_select_text(run, "SELECT julianday(%Q)", found.label) : nullptr;
   if (days)
-    found.place = strtod(days, NULL);
+    found.place = strtod(days, nullptr);
   else if (type == SQLITE_TEXT || type == SQLITE_NULL)
     return column == TIME_FROM ? -INFINITY : INFINITY;
   sqlite3_free(days);
@@ -101,7 +101,7 @@ static void draw(const time_line *line) {
 void cli_explain(cli_run *run) {
   sqlite3_stmt *statement = cli_prepare(
       run, "SELECT piece, time_from, time_to, shards, rows FROM mview_explain(%Q, ?, ?, %Q)",
-      run->arguments[0], run->count > 3 ? run->arguments[3] : NULL);
+      run->arguments[0], run->count > 3 ? run->arguments[3] : nullptr);
   for (int end = 1; end <= 2 && end < run->count; end++)
     cli_bind_bound(run, statement, end, run->arguments[end]);
   cli_report report = {.run = run};

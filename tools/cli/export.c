@@ -36,7 +36,7 @@ typedef struct export_job {
 
 /* Escapes as Hive does, and so that neither engine takes the name for NULL. */
 static export_path folder_of(const char *name) {
-  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str *text = sqlite3_str_new(nullptr);
   bool special = *name == '_' || sqlite3_stricmp(name, "null") == 0;
   for (const unsigned char *at = (const unsigned char *)name; *at; at++, special = false) {
     bool plain = !special && (*at >= 0x80 || isalnum(*at) || strchr("-_.", *at));
@@ -57,7 +57,7 @@ static void name_source(export_job *job) {
   job->folder = folder_of(job->name.text);
   job->work = export_path_of(".work/%s", job->folder.text);
   if (!*job->name.text || strlen(job->folder.text) > LONGEST_SOURCE ||
-      mbstowcs(NULL, job->name.text, 0) == (size_t)-1)
+      mbstowcs(nullptr, job->name.text, 0) == (size_t)-1)
     cli_fail(job->run, CLI_USAGE, "the source needs a short name in UTF-8; give one with --source");
   char host[HOST_NAME_MAX + 1] = "";
   gethostname(host, HOST_NAME_MAX);
@@ -107,8 +107,8 @@ static void note_columns(export_job *job, const char *folder) {
 }
 
 static void each_source(export_job *job, void (*visit)(export_job *job, const char *folder)) {
-  glob_t found = {0};
-  int code = glob("source=*", GLOB_ERR, NULL, &found);
+  glob_t found = {};
+  int code = glob("source=*", GLOB_ERR, nullptr, &found);
   export_check(job->run, code == 0 || code == GLOB_NOMATCH, "list", "the sources");
   for (size_t i = 0; i < found.gl_pathc && cli_ok(job->run); i++)
     visit(job, found.gl_pathv[i]);
@@ -116,8 +116,8 @@ static void each_source(export_job *job, void (*visit)(export_job *job, const ch
 }
 
 static size_t count_days(const export_job *job) {
-  glob_t found = {0};
-  glob(export_path_of("%s/day=*/_digest", job->folder.text).text, GLOB_NOSORT, NULL, &found);
+  glob_t found = {};
+  glob(export_path_of("%s/day=*/_digest", job->folder.text).text, GLOB_NOSORT, nullptr, &found);
   size_t count = found.gl_pathc;
   globfree(&found);
   return count;
@@ -177,7 +177,7 @@ static void report(const export_job *job, const export_days *days, size_t days_b
                        job->name.text, days->rows, (sqlite3_int64)days->count,
                        (sqlite3_int64)days->changed.count,
                        (sqlite3_int64)(days_before - days->known)),
-           NULL);
+           nullptr);
   char *left_out = export_left_out(&job->layout);
   if (*left_out && cli_ok(job->run))
     fprintf(stderr, "mview: the merge SQL gives the groups and aggregates, and leaves to you: %s\n",

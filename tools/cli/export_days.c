@@ -39,14 +39,14 @@ static void end_day(export_days *days, day_file *self) {
   if (!self->file)
     return;
   export_check(run, fclose(self->file) == 0, "write", self->path.text);
-  self->file = NULL;
+  self->file = nullptr;
   export_path digest = export_path_of("%016llx\n", self->digest);
   export_path folder = export_path_of("%s/next/day=%s", days->work, self->day);
   char *before =
       export_read(run, export_path_of("%s/day=%s/_digest", days->current, self->day).text);
   export_make_folder(run, folder.text);
   days->count++;
-  days->known += before != NULL;
+  days->known += before != nullptr;
   if (before && strcmp(before, digest.text) == 0 && keep(days, self->day, "partials.parquet")) {
     export_check(run, keep(days, self->day, "_digest"), "fill", folder.text);
     remove(self->path.text);
@@ -96,7 +96,7 @@ static void add_row(export_days *days, day_file *self, sqlite3_stmt *row) {
 
 void export_read_days(export_days *days, const char *view) {
   cli_run *run = days->run;
-  day_file current = {0};
+  day_file current = {};
   sqlite3_stmt *row =
       cli_prepare(run, "SELECT bucket, day, keys, partials FROM mview_partials(%Q)", view);
   while (cli_step(run, row)) {

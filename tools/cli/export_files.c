@@ -50,12 +50,12 @@ int export_lock(cli_run *run, const char *path) {
 }
 
 char *export_read(cli_run *run, const char *path) {
-  FILE *file = cli_ok(run) ? fopen(path, "r") : NULL;
+  FILE *file = cli_ok(run) ? fopen(path, "r") : nullptr;
   if (!file) {
     export_check(run, errno == ENOENT, "read", path);
-    return NULL;
+    return nullptr;
   }
-  char *text = NULL;
+  char *text = nullptr;
   size_t capacity = 0;
   if (getdelim(&text, &capacity, 0, file) < 0) {
     export_check(run, !ferror(file), "read", path);
@@ -67,7 +67,7 @@ char *export_read(cli_run *run, const char *path) {
 }
 
 void export_write(cli_run *run, const char *path, const char *text) {
-  FILE *file = cli_ok(run) ? fopen(path, "w") : NULL;
+  FILE *file = cli_ok(run) ? fopen(path, "w") : nullptr;
   export_check(run, file && fputs(text, file) >= 0 && fflush(file) == 0 && fsync(fileno(file)) == 0,
                "write", path);
   if (file)
@@ -81,8 +81,7 @@ void export_sync(cli_run *run, const char *path) {
     close(file);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place) {
-  (void)facts, (void)type, (void)place;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
   return remove(path);
 }
 

@@ -103,7 +103,7 @@ const export_formula *export_formula_of(const char *kind, const char *aggregate)
     if (strcmp(formulas[i].kind, kind) == 0 && strcmp(formulas[i].aggregate, aggregate) == 0)
       return &formulas[i];
   }
-  return NULL;
+  return nullptr;
 }
 
 const char *export_rows_of(const char *kind) {
@@ -111,7 +111,7 @@ const char *export_rows_of(const char *kind) {
     if (strcmp(rows[i][0], kind) == 0)
       return rows[i][1];
   }
-  return NULL;
+  return nullptr;
 }
 
 const char *export_word(const char *text, export_engine engine) {

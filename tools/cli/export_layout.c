@@ -29,10 +29,10 @@ static const state_shape shapes[] = {
     {{"sum"},
      "STRUCT(\"count\" BIGINT, \"integer\" DECIMAL(38, 0), \"real\" DOUBLE)",
      {{"count", "%s"}, {"integer", "%s"}, {"real", "%s"}}},
-    {{"min", "max"}, "STRUCT(\"value\" " VALUE ")", {{"value", NULL}}},
+    {{"min", "max"}, "STRUCT(\"value\" " VALUE ")", {{"value", nullptr}}},
     {{"arg_min", "arg_max"},
      "STRUCT(\"by\" " VALUE ", \"value\" " VALUE ")",
-     {{"by", NULL}, {"value", NULL}}},
+     {{"by", nullptr}, {"value", nullptr}}},
     {{"moments"},
      "STRUCT(\"count\" BIGINT, origin DOUBLE, \"offset\" DOUBLE, squares DOUBLE)",
      {{"count", "%s"}, {"origin", "%s"}, {"offset", "%s"}, {"squares", "%s"}}},
@@ -52,8 +52,7 @@ static const state_shape shapes[] = {
      {{"values", LIST}, {"counts", LIST}}},
 };
 
-static const state_shape registered_shape = {
-    {0}, "STRUCT(state VARCHAR)", {{"state", "unhex(%s)"}}};
+static const state_shape registered_shape = {{}, "STRUCT(state VARCHAR)", {{"state", "unhex(%s)"}}};
 
 static const field value_fields[] = {
     {"integer", "%s"}, {"real", "%s"}, {"text", "%s"}, {"blob", "unhex(%s)"}};
@@ -117,8 +116,8 @@ static char *column_text(sqlite3_stmt *statement, int column) {
 }
 
 bool export_layout_read(cli_run *run, const char *view, export_layout *layout) {
-  *layout = (export_layout){0};
-  sqlite3_str *text = sqlite3_str_new(NULL);
+  *layout = (export_layout){};
+  sqlite3_str *text = sqlite3_str_new(nullptr);
   sqlite3_str_appendall(text, "mview export, format 1\n");
   sqlite3_stmt *statement = cli_prepare(run, "SELECT * FROM mview_partials_layout(%Q)", view);
   while (cli_step(run, statement)) {
@@ -160,7 +159,7 @@ void export_layout_free(export_layout *layout) {
   free(layout->columns);
   sqlite3_free(layout->definition);
   sqlite3_free(layout->fingerprint);
-  *layout = (export_layout){0};
+  *layout = (export_layout){};
 }
 
 bool export_has_role(const export_item *item, const char *role) {
@@ -173,7 +172,7 @@ const export_item *export_find_item(const export_layout *layout, const char *rol
     if (export_has_role(&layout->items[i], role) && strcmp(layout->items[i].name, name) == 0)
       return &layout->items[i];
   }
-  return NULL;
+  return nullptr;
 }
 
 export_column *export_find_column(const export_layout *layout, const char *name) {
@@ -181,5 +180,5 @@ export_column *export_find_column(const export_layout *layout, const char *name)
     if (strcmp(layout->columns[i].name, name) == 0)
       return &layout->columns[i];
   }
-  return NULL;
+  return nullptr;
 }

@@ -159,7 +159,7 @@ static bool is_merged(const export_layout *layout, const export_item *item) {
 /* The partial whose subquery computes the result, or NULL if `merged` does. */
 static const export_item *home_of(const export_layout *layout, const export_item *result) {
   const export_item *partial = partial_of(layout, result);
-  return partial && export_rows_of(partial->kind) ? partial : NULL;
+  return partial && export_rows_of(partial->kind) ? partial : nullptr;
 }
 
 static void put_result(const writer *self, const export_item *result) {
@@ -216,7 +216,7 @@ static bool has_subquery(const export_item *item) {
 
 static void put_aggregations(const writer *self, bool grouped) {
   put(self, grouped ? "merged AS (\n  SELECT grp" : "merged AS (\n  SELECT {tuple}(0) AS grp", "");
-  put_results(self, NULL);
+  put_results(self, nullptr);
   /* Without groups, it takes an aggregate to give one row. */
   put(self, grouped ? "\n  FROM cells GROUP BY grp)" : ", count(*) AS n\n  FROM cells)", "");
   for (size_t i = 0; i < self->layout->item_count; i++) {
@@ -252,7 +252,7 @@ static void put_select(const writer *self) {
     if (!is_merged(layout, item))
       continue;
     const export_item *home = home_of(layout, item);
-    const char *empty = home ? export_formula_of(home->kind, item->kind)->empty : NULL;
+    const char *empty = home ? export_formula_of(home->kind, item->kind)->empty : nullptr;
     sqlite3_str_appendf(self->out, empty ? "%scoalesce(c%d, " : "%sc%d", gap, (int)i);
     if (empty) {
       put(self, empty, home->name);
@@ -292,7 +292,7 @@ static void put_guard(const writer *self) {
 }
 
 char *export_left_out(const export_layout *layout) {
-  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str *text = sqlite3_str_new(nullptr);
   for (size_t i = 0; i < layout->item_count; i++) {
     const export_item *item = &layout->items[i];
     if (export_has_role(item, "later") ||
@@ -329,11 +329,11 @@ static void put_head(const writer *self) {
 
 char *export_merge_sql(export_layout *layout, export_engine engine) {
   /* The guard comes first, but depends on what the rest has assumed. */
-  writer group = {layout, engine, sqlite3_str_new(NULL)};
-  writer body = {layout, engine, sqlite3_str_new(NULL)};
+  writer group = {layout, engine, sqlite3_str_new(nullptr)};
+  writer body = {layout, engine, sqlite3_str_new(nullptr)};
   put_aggregations(&body, put_group(&group));
   put_select(&body);
-  writer whole = {layout, engine, sqlite3_str_new(NULL)};
+  writer whole = {layout, engine, sqlite3_str_new(nullptr)};
   put_head(&whole);
   sqlite3_str_appendf(whole.out, "cells AS (\n  SELECT *, %z AS grp\n  FROM partials\n",
                       cli_text_finish(group.out));

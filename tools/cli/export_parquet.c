@@ -35,7 +35,7 @@ static void put_reader(sqlite3_str *script, const export_days *days) {
 }
 
 static char *script_of(const export_days *days) {
-  sqlite3_str *script = sqlite3_str_new(NULL);
+  sqlite3_str *script = sqlite3_str_new(nullptr);
   sqlite3_str_appendall(script, "SET autoinstall_known_extensions = false;\n"
                                 "SET temp_directory = 'scratch/duckdb';\n");
   put_reader(script, days);
@@ -56,15 +56,15 @@ static char *script_of(const export_days *days) {
 /* Returns an errno. */
 static int start_duckdb(const char *work, pid_t *child) {
   char *const words[] = {"duckdb", "-init",     "/dev/null", "-batch",
-                         "-bail",  "-noheader", "-list",     NULL};
+                         "-bail",  "-noheader", "-list",     nullptr};
   posix_spawn_file_actions_t actions;
   if (posix_spawn_file_actions_init(&actions) ||
       posix_spawn_file_actions_addchdir_np(&actions, work) ||
       posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "scratch/script", O_RDONLY, 0) ||
       posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "next/_columns", O_WRONLY | O_CREAT,
                                        FILE_MODE))
-    cli_allocated(NULL);
-  int cause = posix_spawnp(child, words[0], &actions, NULL, words, environ);
+    cli_allocated(nullptr);
+  int cause = posix_spawnp(child, words[0], &actions, nullptr, words, environ);
   posix_spawn_file_actions_destroy(&actions);
   return cause;
 }

@@ -23,7 +23,7 @@ void cli_describe(cli_run *run) {
       cli_print_fields(statement);
     sqlite3_finalize(statement);
   }
-  cli_report_end(&report, NULL);
+  cli_report_end(&report, nullptr);
 }
 
 void cli_shards(cli_run *run) {

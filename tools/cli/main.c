@@ -65,7 +65,7 @@ static const command *find_command(const char *name) {
     if (strcmp(commands[i].name, name) == 0)
       return &commands[i];
   }
-  return NULL;
+  return nullptr;
 }
 
 static void print_help(const command *chosen) {
@@ -100,7 +100,7 @@ static void perform(cli_run *run, const command *chosen) {
 
 static void dispatch(cli_run *run) {
   const command *first = find_command(run->arguments[0]);
-  const command *second = run->count > 1 ? find_command(run->arguments[1]) : NULL;
+  const command *second = run->count > 1 ? find_command(run->arguments[1]) : nullptr;
   if (run->options[CLI_HELP] || (run->count && strcmp(run->arguments[0], "help") == 0))
     print_help(second ? second : first);
   else if (run->options[CLI_VERSION])
@@ -117,7 +117,7 @@ static void dispatch(cli_run *run) {
 
 int main(int count, char **words) {
   setlocale(LC_CTYPE, "C.UTF-8");
-  cli_run run = {0};
+  cli_run run = {};
   if (count > 0 && cli_read_options(&run, words + 1))
     dispatch(&run);
   if (fflush(stdout) != 0 || ferror(stdout))

@@ -8,7 +8,7 @@
 
 /* The arguments from `first` on, as one list of options. */
 static char *join_options(const cli_run *run, int first) {
-  sqlite3_str *options = sqlite3_str_new(NULL);
+  sqlite3_str *options = sqlite3_str_new(nullptr);
   for (int i = first; i < run->count; i++)
     sqlite3_str_appendf(options, "%s%s", i > first ? ", " : "", run->arguments[i]);
   return cli_text_finish(options);
@@ -20,7 +20,7 @@ void cli_create(cli_run *run) {
   cli_change(run,
              cli_prepare(run, "SELECT * FROM mview_create(%Q, %Q, %Q)", run->arguments[0], select,
                          options),
-             NULL);
+             nullptr);
   sqlite3_free(options);
   free(select);
 }
@@ -28,19 +28,19 @@ void cli_create(cli_run *run) {
 void cli_alter(cli_run *run) {
   char *options = join_options(run, 1);
   cli_change(run, cli_prepare(run, "SELECT * FROM mview_alter(%Q, %Q)", run->arguments[0], options),
-             NULL);
+             nullptr);
   sqlite3_free(options);
 }
 
 void cli_rebuild(cli_run *run) {
-  cli_change(run, cli_prepare(run, "SELECT * FROM mview_rebuild(%Q)", run->arguments[0]), NULL);
+  cli_change(run, cli_prepare(run, "SELECT * FROM mview_rebuild(%Q)", run->arguments[0]), nullptr);
 }
 
 void cli_retire(cli_run *run) {
   sqlite3_stmt *statement =
       cli_prepare(run, "SELECT * FROM mview_retire(%Q, ?)", run->arguments[0]);
   cli_bind_bound(run, statement, 1, run->arguments[1]);
-  cli_change(run, statement, NULL);
+  cli_change(run, statement, nullptr);
 }
 
 /* Not DROP TABLE, which cannot say why it refuses a view that holds retired history. */
@@ -58,7 +58,7 @@ void cli_drop(cli_run *run) {
   cli_execute(run, "BEGIN IMMEDIATE");
   drop_views(&report);
   cli_execute(run, "COMMIT");
-  cli_report_end(&report, NULL);
+  cli_report_end(&report, nullptr);
 }
 
 /* Triggers go first, because they name the tables. */

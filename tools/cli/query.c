@@ -18,7 +18,7 @@ static void bind_parameters(cli_run *run, sqlite3_stmt *statement) {
 
 static void run_statements(cli_run *run, const char *sql) {
   for (bool first = true; cli_ok(run) && *sql; first = false) {
-    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *statement = nullptr;
     if (mview_prepare(run->db, sql, -1, 0, &statement, &sql) != SQLITE_OK)
       cli_fail_sql(run);
     if (!statement)
@@ -28,7 +28,7 @@ static void run_statements(cli_run *run, const char *sql) {
       cli_fail(run, CLI_USAGE, "more values than the SQL has parameters; put the SQL in quotes");
     bind_parameters(run, statement);
     if (sqlite3_column_count(statement)) {
-      cli_show(run, statement, NULL);
+      cli_show(run, statement, nullptr);
     } else {
       cli_step(run, statement);
       sqlite3_finalize(statement);

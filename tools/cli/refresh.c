@@ -28,7 +28,7 @@ static void draw_bar(cli_run *run, size_t view, size_t views, progress done) {
 }
 
 static progress refresh_step(cli_run *run, const char *name, sqlite3_int64 shards) {
-  progress step = {0};
+  progress step = {};
   sqlite3_stmt *statement = cli_prepare(
       run, "SELECT shards_built, shards_left FROM mview_refresh(%Q, %lld)", name, shards);
   cli_execute(run, "BEGIN IMMEDIATE");
@@ -41,7 +41,7 @@ static progress refresh_step(cli_run *run, const char *name, sqlite3_int64 shard
 
 static progress refresh_view(cli_run *run, const cli_names *views, size_t view,
                              sqlite3_int64 *paused_at) {
-  progress done = {0};
+  progress done = {};
   for (sqlite3_int64 shards = 1;;) {
     if (now_ms() - *paused_at >= WORK_BETWEEN_PAUSES_MS) {
       sqlite3_sleep(PAUSE_MS);
@@ -74,7 +74,7 @@ void cli_refresh(cli_run *run) {
       failure = cli_recover(run);
   }
   cli_clear_line(run);
-  cli_report_end(&report, failure ? NULL : "No views.");
+  cli_report_end(&report, failure ? nullptr : "No views.");
   if (cli_ok(run))
     run->exit_code = failure;
   cli_names_free(&views);

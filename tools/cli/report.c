@@ -18,7 +18,7 @@ static void put_exact_real(sqlite3_str *out, double real) {
   }
   for (int digits = 15; digits <= 17; digits++) {
     snprintf(text, sizeof text, "%.*g", digits, real);
-    if (strtod(text, NULL) == real)
+    if (strtod(text, nullptr) == real)
       break;
   }
   sqlite3_str_appendf(out, "%s%s", text, strpbrk(text, ".e") ? "" : ".0");
@@ -34,7 +34,7 @@ static void put_text(const cli_run *run, sqlite3_str *out, const char *text, siz
 }
 
 static void put_value(const cli_run *run, sqlite3_str *out, sqlite3_value *value) {
-  bool json = run->options[CLI_JSON] != NULL;
+  bool json = run->options[CLI_JSON] != nullptr;
   int type = sqlite3_value_type(value);
   if (type == SQLITE_NULL) {
     sqlite3_str_appendall(out, json ? "null" : "");
@@ -65,7 +65,7 @@ static void put_cell(const cli_report *report, sqlite3_str *out, sqlite3_value *
 }
 
 static char *cell_text(const cli_report *report, sqlite3_value **row, int column) {
-  sqlite3_str *out = sqlite3_str_new(NULL);
+  sqlite3_str *out = sqlite3_str_new(nullptr);
   put_cell(report, out, row, column);
   return cli_text_finish(out);
 }
@@ -116,7 +116,7 @@ static void put_json_line(const cli_report *report, sqlite3_str *out, sqlite3_va
     sqlite3_str_appendall(out, report->printed_rows ? ",\n" : "[");
   for (int i = 0; i < report->column_count; i++) {
     sqlite3_str_appendchar(out, 1, i ? ',' : '{');
-    put_cell(report, out, NULL, i);
+    put_cell(report, out, nullptr, i);
     sqlite3_str_appendchar(out, 1, ':');
     put_cell(report, out, row, i);
   }
@@ -124,7 +124,7 @@ static void put_json_line(const cli_report *report, sqlite3_str *out, sqlite3_va
 }
 
 static void print_line(cli_report *report, sqlite3_value **row) {
-  sqlite3_str *out = sqlite3_str_new(NULL);
+  sqlite3_str *out = sqlite3_str_new(nullptr);
   if (cli_prints_table(report->run))
     put_table_line(report, out, row);
   else if (report->run->options[CLI_CSV])
@@ -135,7 +135,7 @@ static void print_line(cli_report *report, sqlite3_value **row) {
   char *line = cli_text_finish(out);
   fwrite(line, 1, size, stdout);
   sqlite3_free(line);
-  report->printed_rows += row != NULL;
+  report->printed_rows += row != nullptr;
 }
 
 static sqlite3_value **held_row(const cli_report *report, size_t row) {
@@ -150,12 +150,12 @@ static void release_held(cli_report *report) {
 
 static void print_held(cli_report *report) {
   if (cli_prints_table(report->run)) {
-    fit_columns(report, NULL);
+    fit_columns(report, nullptr);
     for (size_t row = 0; row < report->held_rows; row++)
       fit_columns(report, held_row(report, row));
   }
   if (!report->started && report->column_count)
-    print_line(report, NULL);
+    print_line(report, nullptr);
   report->started = true;
   for (size_t row = 0; row < report->held_rows; row++)
     print_line(report, held_row(report, row));
@@ -224,7 +224,7 @@ size_t cli_change(cli_run *run, sqlite3_stmt *statement, const char *none) {
 }
 
 void cli_print_fields(sqlite3_stmt *statement) {
-  sqlite3_str *out = sqlite3_str_new(NULL);
+  sqlite3_str *out = sqlite3_str_new(nullptr);
   for (int i = 0; i < sqlite3_column_count(statement); i++) {
     const char *text = (const char *)sqlite3_column_text(statement, i);
     if (!text || !*text)

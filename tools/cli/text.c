@@ -11,7 +11,7 @@ static size_t next_character(const char *text, size_t size, wint_t *character) {
   *character = (unsigned char)*text;
   if (*character < 0x80)
     return 1;
-  mbstate_t state = {0};
+  mbstate_t state = {};
   wchar_t wide = 0;
   size_t used = mbrtowc(&wide, text, size, &state);
   *character = used <= size && wide <= LAST_CHARACTER ? (wint_t)wide : WEOF;

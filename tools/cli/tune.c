@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static char *read_workload(cli_run *run) {
-  return run->count ? cli_read_file(run, run->arguments[0]) : NULL;
+  return run->count ? cli_read_file(run, run->arguments[0]) : nullptr;
 }
 
 void cli_advise(cli_run *run) {
@@ -22,11 +22,11 @@ void cli_advise(cli_run *run) {
 }
 
 sqlite3_stmt *cli_prepare_tuning(cli_run *run, const char *workload) {
-  sqlite3_str *options = sqlite3_str_new(NULL);
+  sqlite3_str *options = sqlite3_str_new(nullptr);
   /* Under `watch`, the supervisor builds new views without holding up writers. */
   const char *names[] = {"workload", "budget", "cooldown", "with_data"};
   const char *values[] = {workload, run->options[CLI_BUDGET], run->options[CLI_COOLDOWN],
-                          run->options[CLI_TUNE] ? "deferred" : NULL};
+                          run->options[CLI_TUNE] ? "deferred" : nullptr};
   for (size_t i = 0; i < CLI_COUNT(names); i++) {
     if (values[i])
       sqlite3_str_appendf(options, "%s%s=%Q", sqlite3_str_length(options) ? ", " : "", names[i],

@@ -24,8 +24,8 @@ static void add_event(watcher *self, const void *view, const void *event, const 
       cli_allocated(sqlite3_mprintf("WITH event(time, name, event, shards_built, shards_left) AS"
                                     " (VALUES (datetime('now'), %Q, %Q, %s)) SELECT * FROM event",
                                     view, event, counts));
-  sqlite3_stmt *row = NULL;
-  if (sqlite3_prepare_v2(self->printer.db, sql, -1, &row, NULL) == SQLITE_OK &&
+  sqlite3_stmt *row = nullptr;
+  if (sqlite3_prepare_v2(self->printer.db, sql, -1, &row, nullptr) == SQLITE_OK &&
       sqlite3_step(row) == SQLITE_ROW)
     cli_report_row(&self->events, row);
   sqlite3_finalize(row);
@@ -45,7 +45,7 @@ static void on_report(void *user, const char *view, sqlite3_int64 built, sqlite3
 
 static int on_setup(sqlite3 *db, void *user) {
   const watcher *self = user;
-  return cli_load_extension(self->run, db, NULL);
+  return cli_load_extension(self->run, db, nullptr);
 }
 
 static void tune(cli_run *run, watcher *self, const char *workload) {
@@ -80,18 +80,18 @@ void cli_watch(cli_run *run) {
     cli_fail(run, CLI_USAGE, "a workload, --every, --budget and --cooldown need --tune");
   if (sqlite3_db_readonly(run->db, "main"))
     cli_fail(run, CLI_FAILED, "%s is read-only", run->path);
-  char *workload = cli_ok(run) && run->count ? cli_read_file(run, run->arguments[0]) : NULL;
+  char *workload = cli_ok(run) && run->count ? cli_read_file(run, run->arguments[0]) : nullptr;
   watcher self = {.run = run, .lock = PTHREAD_MUTEX_INITIALIZER, .printer = *run};
   self.events = (cli_report){.run = &self.printer, .live = true};
   sqlite3_open(":memory:", &self.printer.db);
   mview_supervisor_options options = {.setup = on_setup, .report = on_report, .user = &self};
-  mview_supervisor *supervisor = NULL;
-  char *error = NULL;
+  mview_supervisor *supervisor = nullptr;
+  char *error = nullptr;
   if (cli_ok(run) && mview_supervisor_start(run->path, &options, &supervisor, &error) != SQLITE_OK)
     cli_fail(run, CLI_FAILED, "%s", error ? error : "cannot start the supervisor");
   wait_for_signal(run, &self, workload);
   mview_supervisor_stop(supervisor);
-  cli_report_end(&self.events, NULL);
+  cli_report_end(&self.events, nullptr);
   sqlite3_close(self.printer.db);
   sqlite3_free(error);
   free(workload);

@@ -3,7 +3,7 @@
 
 EXPORT_ENGINES := $(abspath $(BUILD)/export)
 EXPORT_SPEC_duckdb := duckdb-cli
-EXPORT_SPEC_spark := pyspark openjdk=17
+EXPORT_SPEC_spark := pyspark openjdk=21
 EXPORT_ENVIRONMENT = MVIEW_BUILD=$(abspath $(BUILD)) FLIGHTS="$$FLIGHTS" \
   PATH="$$PATH:$(EXPORT_ENGINES)/duckdb/bin"
 

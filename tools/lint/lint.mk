@@ -1,7 +1,9 @@
 # Each file that passes leaves a stamp, so only changed ones are checked again.
 # FILES='a.c b.h' checks just those.
 
-LINT_PACKAGES = $(TEST_PACKAGES) clang clang-format clang-tidy mypy shellcheck
+CLANG_FORMAT := clang-format-$(LLVM)
+CLANG_TIDY := clang-tidy-$(LLVM)
+LINT_PACKAGES = $(TEST_PACKAGES) $(CLANG) $(CLANG_FORMAT) $(CLANG_TIDY) mypy shellcheck
 FILES ?= $(shell find ext include test tools .ci -name node_modules -prune -o -type f -print)
 C_FILES = $(filter %.c %.h,$(FILES))
 PYTHON_FILES = $(filter-out test/%,$(filter %.py,$(FILES)))
@@ -17,10 +19,11 @@ lint: ## Check format, clang-tidy, warnings, types, layers, exported symbols and
 	@echo "Lint passed."
 
 format: ## Format the C files
-	@clang-format -i $(C_FILES)
+	@$(INSTALL_PACKAGES) $(CLANG_FORMAT)
+	@$(CLANG_FORMAT) -i $(C_FILES)
 
 lint-format:
-	$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
+	$(if $(C_FILES),$(CLANG_FORMAT) --dry-run -Werror $(C_FILES))
 
 lint-python:
 	$(if $(PYTHON_FILES),mypy --cache-dir $(BUILD)/lint/mypy --strict --no-error-summary \
@@ -37,7 +40,7 @@ lint-exports: $(BUILD)/mview.so $(BUILD)/libmview.a
 
 # In the amalgamation every internal function is static, so the compiler knows which have no caller.
 lint-unused: $(BUILD)/dist/mview.c
-	clang -fsyntax-only -Wunused-function -Wunused-const-variable -Werror $<
+	$(CLANG) $(STANDARD) -fsyntax-only -Wunused-function -Wunused-const-variable -Werror $<
 
 $(BUILD)/lint/ext/%: LINT_FLAGS = $(WARNINGS) -Iext
 $(BUILD)/lint/tools/%: LINT_FLAGS = $(WARNINGS) $(TOOL_FLAGS)
@@ -49,7 +52,7 @@ ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=15000
 # gcc gives its warnings here, and clang gives its own through clang-tidy.
 $(BUILD)/lint/%.ok: % .clang-tidy test/.clang-tidy
 	@mkdir -p $(@D)
-	gcc -std=c11 -Iinclude $(LINT_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	clang-tidy --quiet $< -- -std=c11 -Iinclude $(LINT_FLAGS) $(ANALYZER) >$(@:.ok=.log) 2>&1 || \
+	gcc $(STANDARD) -Iinclude $(LINT_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	$(CLANG_TIDY) --quiet $< -- $(STANDARD) -Iinclude $(LINT_FLAGS) $(ANALYZER) >$(@:.ok=.log) 2>&1 || \
 	  { grep -A 2 'error: ' $(@:.ok=.log); echo "More in $(@:.ok=.log)"; exit 1; }
 	@touch $@

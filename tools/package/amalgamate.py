@@ -40,7 +40,8 @@ TOKEN = re.compile(
     re.S | re.X,
 )
 DIRECTIVE = re.compile(r"^#(?:.*\\\n)*.*", re.M)
-LOCAL = ("static", "typedef", "MV_INLINE")
+# Only local functions begin with an [[attribute]].
+LOCAL = ("static", "typedef", "MV_INLINE", "[")
 DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 

@@ -43,7 +43,7 @@ dist-wheel: payload
 
 # Unlike a checkout, this package has nothing left to build, and runs on one platform.
 dist-npm: payload
-	@command -v npm >/dev/null || { echo "The npm package needs Node.js and npm." >&2; exit 1; }
+	@command -v npm >/dev/null || { echo "The npm package needs Node.js 26 and npm." >&2; exit 1; }
 	rm -rf $(BUILD)/npm $(DIST)/*.tgz
 	mkdir -p $(BUILD)/npm/tools $(BUILD)/npm/build $(DIST)
 	cp package.json $(wildcard README.md) $(BUILD)/npm
@@ -54,12 +54,9 @@ dist-npm: payload
 	  npm pack --silent --pack-destination $(abspath $(DIST)) >/dev/null
 
 dist: ## Write the amalgamation, a wheel and an npm package to build/dist
-	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) python3 $(NODE_PACKAGES)
+	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) python3
 	@+$(SUBMAKE) $(DIST)/mview.c $(DIST)/mview.h dist-wheel dist-npm
 	@ls -d $(DIST)/*
-
-# Node.js often comes from elsewhere than Debian.
-NODE_PACKAGES = $(if $(shell command -v npm),,npm)
 
 # The checks of the packages are test/package/NAME_check.py.
 
@@ -77,11 +74,11 @@ $(NODE_TOOLS):
 	cd $(@D) && CFLAGS=-O0 CXXFLAGS=-O0 npm_config_build_from_source=true \
 	  npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" \
 	  npm install --loglevel error --no-audit --no-fund \
-	  better-sqlite3@12 typescript@5 @types/better-sqlite3@7 @types/node@20
+	  better-sqlite3@13 typescript@7 @types/better-sqlite3@9 @types/node@26
 	touch $@
 
 test-packages: dist ## Run a job from the prefix, the amalgamation, each package and each git URL
-	@$(INSTALL_PACKAGES) sqlite3 tzdata pkgconf git g++ clang python3-pip python3-sqlalchemy
+	@$(INSTALL_PACKAGES) sqlite3 tzdata pkgconf git $(CLANG) python3-pip python3-sqlalchemy
 	@+$(SUBMAKE) all $(NODE_TOOLS)
 	$(call run_check,$(PACKAGE_PYTHON),packages)
 

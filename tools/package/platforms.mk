@@ -2,12 +2,13 @@
 # amalgamation, and on Windows with conda-forge's sqlite3.dll, which Microsoft's compiler built.
 
 CROSS := $(BUILD)/cross
-ARM_CC := aarch64-linux-gnu-gcc
-WINDOWS_CC := x86_64-w64-mingw32-gcc-win32
+# Debian's cross compilers lack C23, so they lend Clang only their linkers and libraries.
+ARM_CC := $(CLANG) --target=aarch64-linux-gnu
+WINDOWS_CC := $(CLANG) --target=x86_64-w64-mingw32
 WINDOWS_SQLITE := $(CROSS)/windows/sqlite/Library
-CROSS_PACKAGES = $(BUILD_PACKAGES) python3 gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+CROSS_PACKAGES = $(BUILD_PACKAGES) python3 $(CLANG) gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
   gcc-mingw-w64-x86-64-win32
-CROSS_FLAGS := -O2 -I$(CROSS)/include -I$(DIST)
+CROSS_FLAGS := $(STANDARD) -O2 -I$(CROSS)/include -I$(DIST)
 CROSS_HEADERS := $(CROSS)/include/sqlite3.h $(CROSS)/include/sqlite3ext.h $(DIST)/mview.h
 
 .PHONY: cross test-cross
@@ -54,7 +55,7 @@ $(CROSS)/windows/run_sql.exe $(CROSS)/windows/embed.exe: \
 	$(WINDOWS_CC) $(CROSS_FLAGS) -O0 -DSQLITE_CORE -static $^ $(firstword $|) -pthread -o $@
 
 test-cross: cross ## Run those builds under qemu and wine, and move databases between them
-	@$(INSTALL_PACKAGES) qemu-user wine wine64 tzdata g++ $(NODE_PACKAGES)
+	@$(INSTALL_PACKAGES) qemu-user wine wine64 tzdata
 	@+$(SUBMAKE) $(BUILD)/mview.so $(addprefix $(CROSS)/,native/run_sql arm64/run_sql arm64/embed \
 	  windows/run_sql.exe windows/embed.exe)
 	$(call run_check,python3,cross)

@@ -63,8 +63,8 @@ def build_wheel(
         subprocess.run(make, cwd=ROOT, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(
-            f"mview: {error}\nBuilding needs make, a C compiler, and the headers of SQLite and "
-            "xxHash. On Debian: apt-get install make gcc libc6-dev libsqlite3-dev libxxhash-dev"
+            f"mview: {error}\nBuilding needs make, GCC 16, and the headers of SQLite and "
+            "xxHash. On Debian: apt-get install make libc6-dev libsqlite3-dev libxxhash-dev"
         )
     return pack(ROOT / "build/payload", Path(wheel_directory))
 

@@ -3,7 +3,7 @@
 # any input that fails, stay in $(BUILD)/fuzz.
 
 FUZZ_SECONDS ?= 60
-FUZZ_PACKAGES = $(TEST_PACKAGES) clang libclang-rt-dev
+FUZZ_PACKAGES = $(TEST_PACKAGES) $(CLANG) libclang-rt-$(LLVM)-dev
 FUZZ_NAMES := $(patsubst test/fuzz/%_fuzz.c,%,$(wildcard test/fuzz/*_fuzz.c))
 FUZZ_SEEDS_zone := /usr/share/zoneinfo/Australia /usr/share/zoneinfo/Atlantic
 
@@ -14,7 +14,7 @@ $(BUILD)/test/%_fuzz: $(BUILD)/test/%_fuzz.o $(BUILD)/test/support.a
 
 fuzz-programs:
 	@$(INSTALL_PACKAGES) $(FUZZ_PACKAGES)
-	@+$(SUBMAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE_FLAGS) -fsanitize=fuzzer-no-link' \
+	@+$(SUBMAKE) BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='$(SANITIZE_FLAGS) -fsanitize=fuzzer-no-link' \
 	  $(FUZZ_NAMES:%=$(BUILD)/fuzz/test/fuzz/%_fuzz)
 
 fuzz: ## Run each fuzz target for FUZZ_SECONDS

@@ -70,5 +70,5 @@ test-refusal: $(BUILD)/sqlite/refused/bin/sqlite3
 test-on-%: RELEASE = $(abspath $(BUILD)/sqlite/$*)
 test-on-%: $(BUILD)/sqlite/%/bin/sqlite3 test-programs
 	@echo "SQLite $$($< --version | cut -d ' ' -f 1)"
-	@$(CC) -std=c11 -fsyntax-only $(WARNINGS) -Werror -I$(RELEASE)/include -Iext -Iinclude $(SOURCES)
+	@$(CC) $(STANDARD) -fsyntax-only $(WARNINGS) -Werror -I$(RELEASE)/include -Iext -Iinclude $(SOURCES)
 	@PATH="$(RELEASE)/bin:$$PATH" LD_PRELOAD=$(RELEASE)/lib/libsqlite3.so.0 $(RUN_TESTS)
