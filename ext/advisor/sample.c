@@ -15,7 +15,8 @@ static double stored_size(const mv_value *value) {
 }
 
 static void measure_rows(mv_table_sample *sample, mv_status *status) {
-  enum { ROWS = 256, HEADER_BYTES = 6 };
+  constexpr int ROWS = 256;
+  constexpr int HEADER_BYTES = 6;
   const mv_table *table = sample->table;
   mv_statement statement = mv_prepare(
       sample->database, status, "SELECT count(*) FROM \"%w\".\"%w\"", table->schema, table->name);

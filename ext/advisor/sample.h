@@ -7,7 +7,8 @@
 #include "store/database.h"
 #include "view/definition.h"
 
-enum { MV_SAMPLE_RUNS = 4, MV_RUN_ROWS = MV_DEFAULT_SHARD_ROWS };
+static constexpr int MV_SAMPLE_RUNS = 4;
+static constexpr int MV_RUN_ROWS = MV_DEFAULT_SHARD_ROWS;
 
 typedef struct mv_sampled {
   const char *sql;

@@ -17,7 +17,8 @@
 
 #include "agg/aggregate.h"
 
-enum { MV_REGISTER_BITS = 14, MV_REGISTERS = 1 << MV_REGISTER_BITS };
+static constexpr int MV_REGISTER_BITS = 14;
+static constexpr int MV_REGISTERS = 1 << MV_REGISTER_BITS;
 
 extern const mv_partial_kind mv_hyperloglog_partial;
 

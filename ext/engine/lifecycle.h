@@ -12,7 +12,7 @@ bool mv_create(mv_connection *connection, mv_qualified_name name, const char *se
 bool mv_drop(mv_view *view, mv_status *status);
 
 /* Call it inside mv_atomically(). */
-bool mv_alter(mv_view *view, const char *options, mv_status *status);
+bool mv_alter(mv_view *view, const char *text, mv_status *status);
 
 /* The work of xCreate, xDestroy and xRename, whose statement undoes it on failure. */
 bool mv_on_create(mv_connection *connection, const char *schema, const char *name,

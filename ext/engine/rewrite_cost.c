@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* Fewer rows than this say nothing about the ratios that a table will have. */
-enum { ENOUGH_ROWS = 200 };
+static constexpr int ENOUGH_ROWS = 200;
 
 /* More than this is damage, and would overflow the sums that are made of it. */
 static constexpr int64_t MOST_ROWS = (int64_t)1 << 36;

@@ -15,15 +15,15 @@ typedef struct mv_matcher {
 void mv_cover(mv_matcher *self, const mv_expr *expr);
 
 /* Whether that would find nothing missing. Changes nothing. */
-bool mv_can_cover(const mv_matcher *matcher, const mv_expr *expr);
+bool mv_can_cover(const mv_matcher *self, const mv_expr *expr);
 
 void mv_note_missing(mv_matcher *self, const mv_expr *expr);
 
 /* Counts in the arguments that an expression needs, unless it cannot stand in the route. */
-bool mv_take_arguments(mv_matcher *matcher, const mv_expr *expr);
+bool mv_take_arguments(mv_matcher *self, const mv_expr *expr);
 
 /* Fills in the answers and the measures. Returns whether each answer is a measure as it is. */
-bool mv_match_aggregates(mv_matcher *matcher);
+bool mv_match_aggregates(mv_matcher *self);
 
 /* The measure that counts the rows, or -1 if the view has none. */
 int mv_match_row_count(mv_matcher *self);

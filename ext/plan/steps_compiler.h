@@ -22,29 +22,29 @@ typedef struct mv_steps_compiler {
   bool from_dates; /* it has passed through a date function, whose faults give NULL */
 } mv_steps_compiler;
 
-bool mv_steps_add(mv_steps_compiler *compiler, mv_operation operation);
+bool mv_steps_add(mv_steps_compiler *self, mv_operation operation);
 
 /* Notes that the value now changes every so many seconds, or is shifted by them. */
 void mv_steps_coarsen(mv_steps_compiler *self, double seconds);
 void mv_steps_shift(mv_steps_compiler *self, double seconds);
 
 /* Adds an operation that emits the value, and counts its grain into the estimates. */
-bool mv_steps_emit(mv_steps_compiler *compiler, mv_opcode code);
+bool mv_steps_emit(mv_steps_compiler *self, mv_opcode code);
 
 /* A constant. When only planning, one whose value is not known yet reads as `guess`. */
-bool mv_steps_constant(const mv_steps_compiler *compiler, const mv_expr *expr, mv_value guess,
+bool mv_steps_constant(const mv_steps_compiler *self, const mv_expr *expr, mv_value guess,
                        mv_argument *constant);
 
 /* A call of SQLite's own scalar function of this name. */
-bool mv_steps_is_call(const mv_steps_compiler *compiler, const mv_expr *expr, const char *name);
+bool mv_steps_is_call(const mv_steps_compiler *self, const mv_expr *expr, const char *name);
 
 /* Follows the column, or an expression that keeps its order. */
-bool mv_steps_follow(mv_steps_compiler *compiler, const mv_expr *expr);
+bool mv_steps_follow(mv_steps_compiler *self, const mv_expr *expr);
 
 /* Follows unixepoch(), julianday() or strftime('%s'). */
-bool mv_steps_follow_date(mv_steps_compiler *compiler, const mv_expr *call);
+bool mv_steps_follow_date(mv_steps_compiler *self, const mv_expr *expr);
 
 /* Emits what decides the text of a date function or, given a `bound`, how it compares with that. */
-bool mv_steps_pin_date(mv_steps_compiler *compiler, const mv_expr *call, const mv_expr *bound);
+bool mv_steps_pin_date(mv_steps_compiler *self, const mv_expr *expr, const mv_expr *bound);
 
 #endif

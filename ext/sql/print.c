@@ -4,7 +4,7 @@
 #include "sql/operators.h"
 #include "sql/typing.h"
 
-static void print_binding(const mv_printer *printer, const mv_expr *expr, mv_precedence loosest);
+static void print_binding(const mv_printer *printer, const mv_expr *expr, unsigned loosest);
 
 static void put_enclosed(mv_buffer *out, const char *text, char quote) {
   mv_put_byte(out, (uint8_t)quote);
@@ -250,7 +250,7 @@ static void print_primary(const mv_printer *printer, const mv_expr *expr) {
 
 /* What follows the left operand and the operator. */
 static void print_right(const mv_printer *printer, const mv_expr *expr, size_t right,
-                        mv_precedence loosest) {
+                        unsigned loosest) {
   if (expr->kind == MV_EXPR_COLLATE) {
     mv_put_name(printer->out, expr->text);
   } else if (expr->kind == MV_EXPR_IN_SELECT) {
@@ -285,7 +285,7 @@ static void print_operation(const mv_printer *printer, const mv_expr *expr,
   print_right(printer, expr, !pattern_first, symbol->precedence + 1);
 }
 
-static void print_binding(const mv_printer *printer, const mv_expr *expr, mv_precedence loosest) {
+static void print_binding(const mv_printer *printer, const mv_expr *expr, unsigned loosest) {
   if (printer->substitute && printer->substitute(printer, expr))
     return;
   const mv_operator *symbol = mv_operator_of(expr);

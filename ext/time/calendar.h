@@ -4,16 +4,14 @@
 
 #include "base/sqlite.h"
 
-enum {
-  MV_MINUTE = 60,
-  MV_HOUR = 3600,
-  MV_DAY = 86400,
-  MV_WEEK = 7 * MV_DAY,
-  MV_MEAN_MONTH = 2629746,
-  MV_MEAN_YEAR = 12 * MV_MEAN_MONTH,
-  MV_DAYS_IN_400_YEARS = 146097, /* after which dates and weekdays repeat */
-  MV_BILLION = 1000000000
-};
+static constexpr int MV_MINUTE = 60;
+static constexpr int MV_HOUR = 3600;
+static constexpr int MV_DAY = 86400;
+static constexpr int MV_WEEK = 7 * MV_DAY;
+static constexpr int MV_MEAN_MONTH = 2629746;
+static constexpr int MV_MEAN_YEAR = 12 * MV_MEAN_MONTH;
+static constexpr int MV_DAYS_IN_400_YEARS = 146097; /* after which dates and weekdays repeat */
+static constexpr int MV_BILLION = 1000000000;
 
 typedef struct mv_date {
   int64_t year;

@@ -45,7 +45,7 @@ static void outlives_dump_and_restore(void **state) {
   retired(state);
   const char *path = scratch_path("restored.db");
   char *command = sqlite3_mprintf("sqlite3 %s .dump | sqlite3 %s", ((events *)*state)->path, path);
-  assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c): the shell is what users have */
+  assert_int_equal(system(command), 0);
   sqlite3_free(command);
   sqlite3 *db = open_loaded(path);
   assert_same_rows(db, "SELECT * FROM m", "SELECT k, count(*), sum(v) FROM copy GROUP BY k");

@@ -66,7 +66,7 @@ typedef enum view_kind {
 /* How a column of two results may differ, since any of several equal values may stand for them. */
 typedef enum likeness { EXACT, LIKE_TEXT_COLUMN, LIKE_VALUE_COLUMN, ANY_NUMBER } likeness;
 
-typedef struct term { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of need */
+typedef struct term {
   const char *sql;
   likeness likeness;
   const char *empty; /* of an aggregate: its value over no rows, or NULL to leave its gaps alone */

@@ -7,7 +7,8 @@
 
 #define DIGITS "0123456789"
 
-enum { DEFAULT_TIMEOUT_MS = 5000, LONGEST_TIMEOUT_SECONDS = 86400 };
+static constexpr int DEFAULT_TIMEOUT_MS = 5000;
+static constexpr int LONGEST_TIMEOUT_SECONDS = 86400;
 
 static const struct {
   const char *name, *value, *help;

@@ -14,7 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 56, NAME_WIDTH = 16, LABEL_SIZE = 40 };
+static constexpr int LINE_WIDTH = 56;
+static constexpr int NAME_WIDTH = 16;
+static constexpr int LABEL_SIZE = 40;
 enum { PIECE, TIME_FROM, TIME_TO, SHARDS, ROWS };
 
 static const struct {
