@@ -67,13 +67,9 @@ run_check = @MVIEW_BUILD=$(abspath $(BUILD)) $(1) -B test/package/$(2)_check.py 
 
 .PHONY: test-packages test-datasette
 
-# better-sqlite3 is compiled against the headers of this Node.js, so nothing else is downloaded.
 $(NODE_TOOLS):
 	@mkdir -p $(@D)
-	echo '{"allowScripts": {"better-sqlite3": true}}' >$(@D)/package.json
-	cd $(@D) && CFLAGS=-O0 CXXFLAGS=-O0 npm_config_build_from_source=true \
-	  npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" \
-	  npm install --loglevel error --no-audit --no-fund \
+	npm install --prefix $(@D) --ignore-scripts --loglevel error --no-audit --no-fund \
 	  better-sqlite3@13 typescript@7 @types/better-sqlite3@9 @types/node@26
 	touch $@
 
