@@ -22,11 +22,9 @@ $(CROSS)/arm64/mview.so: $(DIST)/mview.c $(CROSS_HEADERS)
 	@mkdir -p $(@D)
 	$(ARM_CC) $(CROSS_FLAGS) $(WARNINGS) -fPIC -shared $< -lm -pthread -o $@
 
-# mingw's own isnan() and isfinite() set off -Wfloat-conversion.
 $(CROSS)/windows/mview.dll: $(DIST)/mview.c $(CROSS_HEADERS)
 	@mkdir -p $(@D)
-	$(WINDOWS_CC) $(CROSS_FLAGS) $(WARNINGS) -Wno-float-conversion -shared -static $< \
-	  -pthread -o $@
+	$(WINDOWS_CC) $(CROSS_FLAGS) $(WARNINGS) -shared -static $< -pthread -o $@
 
 cross: ## Build the extension for 64-bit Arm and for Windows, in build/cross
 	@$(INSTALL_PACKAGES) $(CROSS_PACKAGES)
