@@ -77,8 +77,6 @@ typedef struct mv_operation {
   mv_time_bucket *bucket;
 } mv_operation;
 
-static constexpr int64_t MV_DAY_MILLISECONDS = (int64_t)MV_DAY * 1000;
-
 /* Of months and years, the mean. */
 static inline int64_t mv_field_seconds(mv_field field) {
   static const int64_t lengths[] = {1, 1, MV_MINUTE, MV_HOUR, MV_DAY, MV_MEAN_MONTH, MV_MEAN_YEAR};

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdckdint.h>
 
-static constexpr int64_t JULIAN_AT_1970 = 210866760000000;
 static constexpr double JULIAN_LIMIT = 5373484.499999;
 
 /* The years 100 to 9899, whose moments all versions of SQLite treat alike. */
@@ -162,10 +161,10 @@ static bool read_moment(run *self, mv_number_reading reading) {
   if (reading == MV_READ_EITHER && !emit(self, number < 0 ? -1 : !julian))
     return false;
   double milliseconds = reading == MV_READ_UNIX || (reading == MV_READ_EITHER && !julian)
-                            ? number * 1000.0 + (double)JULIAN_AT_1970
+                            ? number * 1000.0 + (double)MV_JULIAN_AT_1970
                             : number * (double)MV_DAY_MILLISECONDS;
   return fabs(milliseconds) < 0x1p52 &&
-         set_moment(self, (int64_t)(milliseconds + 0.5) - JULIAN_AT_1970);
+         set_moment(self, (int64_t)(milliseconds + 0.5) - MV_JULIAN_AT_1970);
 }
 
 static bool to_local(run *self) {
@@ -215,7 +214,7 @@ static bool change_moment(run *self, const mv_operation *operation) {
     return to_digits(self, mv_floor_divide(moment, 1000));
   default:
     return set_number(self,
-                      mv_real((double)(moment + JULIAN_AT_1970) / (double)MV_DAY_MILLISECONDS));
+                      mv_real((double)(moment + MV_JULIAN_AT_1970) / (double)MV_DAY_MILLISECONDS));
   }
 }
 

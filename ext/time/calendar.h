@@ -12,6 +12,8 @@ static constexpr int MV_MEAN_MONTH = 2629746;
 static constexpr int MV_MEAN_YEAR = 12 * MV_MEAN_MONTH;
 static constexpr int MV_DAYS_IN_400_YEARS = 146097; /* after which dates and weekdays repeat */
 static constexpr int MV_BILLION = 1000000000;
+static constexpr int64_t MV_DAY_MILLISECONDS = (int64_t)MV_DAY * 1000;
+static constexpr int64_t MV_JULIAN_AT_1970 = 210866760000000; /* in milliseconds */
 
 typedef struct mv_date {
   int64_t year;

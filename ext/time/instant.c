@@ -8,8 +8,6 @@
 
 /* As in SQLite, Julian days run from 4714 BC to the end of 9999. */
 static constexpr double JULIAN_LIMIT = 5373484.5;
-static constexpr int64_t JULIAN_MILLISECONDS_AT_1970 = 210866760000000;
-static constexpr double MILLISECONDS_IN_DAY = 86400000.0;
 
 enum { DIGITS_THAT_ALWAYS_FIT = 18 }; /* in an int64 */
 
@@ -98,8 +96,8 @@ static mv_time julian_time(double days, uint32_t form) {
   if (!(days >= 0 && days < JULIAN_LIMIT))
     return unreadable;
   /* SQLite's own arithmetic, so that both agree on the millisecond. */
-  int64_t milliseconds = (int64_t)(days * MILLISECONDS_IN_DAY + 0.5);
-  return (mv_time){split(milliseconds - JULIAN_MILLISECONDS_AT_1970, 1000), form};
+  int64_t milliseconds = (int64_t)(days * (double)MV_DAY_MILLISECONDS + 0.5);
+  return (mv_time){split(milliseconds - MV_JULIAN_AT_1970, 1000), form};
 }
 
 /* The nanoseconds in the fraction of a real below 2^52: those of the shortest decimal that gives
@@ -254,8 +252,8 @@ static bool count_units(int64_t seconds, int64_t in_second, int64_t part, int64_
 
 mv_value mv_instant_number(mv_instant instant, mv_unit unit) {
   if (unit == MV_UNIT_JULIAN) {
-    double milliseconds = (double)instant.seconds * 1000 + (double)JULIAN_MILLISECONDS_AT_1970;
-    return mv_real((milliseconds + instant.nanoseconds / 1e6) / MILLISECONDS_IN_DAY);
+    double milliseconds = (double)instant.seconds * 1000 + (double)MV_JULIAN_AT_1970;
+    return mv_real((milliseconds + instant.nanoseconds / 1e6) / (double)MV_DAY_MILLISECONDS);
   }
   /* One division of exact numbers gives the real that the decimal digits would. */
   int32_t size = units[unit].nanoseconds;
