@@ -1,5 +1,5 @@
 /* The supervisor's thread: when to run a round of engine/supervisor.h, and how to wait. */
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#define _POSIX_C_SOURCE 200809L
 
 #include "engine/supervisor.h"
 #include "api/extension.h"

@@ -67,7 +67,7 @@ static const state_shape *shape_of(const char *kind) {
   return &registered_shape;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a value's fields are not values */
+/* The recursion ends, because a value's fields are not values. */
 static void add_columns(export_layout *layout, const char *stem, const char *parent,
                         const field *fields, size_t count) {
   for (const field *each = fields; each < fields + count && each->name; each++) {
